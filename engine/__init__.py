@@ -1,0 +1,1 @@
+"""Wherelab: a workbench for text geolocation."""

@@ -1,0 +1,1 @@
+"""Locating written addresses."""

@@ -1,0 +1,1 @@
+"""One file an address model; the registry lists them."""

@@ -1,0 +1,1 @@
+"""Tables computed from prediction tables, for either task and any model."""

@@ -1,0 +1,98 @@
+"""What every model of either task is given, and what it gives back.
+
+A model is a module with two functions::
+
+    def fit(problem: Problem, config: Config) -> Fit
+    def load(problem: Problem, config: Config, state: Bundle) -> Locator | Geocoder
+
+and an :class:`Entry` in its task's registry. ``Locator`` and ``Geocoder`` are in the tasks' own
+``contract`` modules.
+"""
+
+from __future__ import annotations
+
+import importlib
+from dataclasses import dataclass
+from pathlib import Path
+from types import ModuleType
+from typing import TYPE_CHECKING, Literal
+
+if TYPE_CHECKING:
+    import numpy as np
+    import pandas as pd
+
+    from engine.cache import Bundle
+    from engine.data.dataset import Corpus, Task
+
+Evidence = Literal["both", "text", "graph"]
+Offer = Literal[
+    "layers",  # the loaded model gives each layer's output for any rows
+    "sources",  # it says how much each kind of evidence counted for a user
+    "neighbours",  # it names the training rows that it leaned on
+    "levels",  # it gives a probability for each nested grid cell
+    "attention",  # it gives its attention over characters at each level
+    "characters",  # it gives a character's vector in context
+]
+
+
+@dataclass(frozen=True)
+class Labels:
+    """Some rows of a corpus and where they truly are."""
+
+    rows: np.ndarray  # (n,) positions in the corpus, ascending
+    lat: np.ndarray
+    lon: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+
+@dataclass(frozen=True)
+class Problem:
+    """One training job. Test coordinates and withheld labels are not in it, so cannot leak."""
+
+    corpus: Corpus
+    train: Labels
+    dev: Labels  # never empty; for stopping, tuning and calibration only
+    seed: int = 0
+    device: str = "cpu"  # as the caller named it: "auto", "cpu", "cuda", "cuda:1"
+    evidence: Evidence = "both"  # users only: which views are switched on
+    workspace: Path | None = None  # outlives an interruption: the place for a checkpoint
+
+
+@dataclass(frozen=True)
+class Fit:
+    """A trained model.
+
+    ``predictions`` has a row for every row of the corpus, with finite ``lat``, ``lon`` and
+    ``radius_km`` (which holds the truth four times in five); further columns are kept.
+
+    ``state`` is all that ``load`` needs. Pages draw these of its tables where they exist:
+    ``history`` (``epoch`` and a column for each curve), ``cells`` (``lat``, ``lon``, ``south``,
+    ``west``, ``north``, ``east``, ``count``) and ``gates`` (``layer``, ``mean``, ``low``,
+    ``high``).
+    """
+
+    predictions: pd.DataFrame
+    parameters: int
+    state: Bundle
+    device: str = "cpu"  # where it was in fact trained
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A model as the registry lists it. Nothing here imports the model."""
+
+    name: str
+    task: Task
+    module: str
+    config: type  # a frozen dataclass of ``engine.options.option`` fields
+    summary: str  # one sentence, shown on screen
+    seconds_per_thousand: float  # a rough fit time per 1,000 rows on two cores, for estimates
+    kb_per_row: float  # rough peak memory per row, for refusing what cannot fit
+    offers: tuple[Offer, ...] = ()
+    version: int = 1  # raise it when a change alters results: cached runs are then trained anew
+
+    def implementation(self) -> ModuleType:
+        """The module with ``fit`` and ``load``."""
+        return importlib.import_module(self.module)

@@ -1,0 +1,1 @@
+"""Reading, simulating, downloading and storing datasets."""

@@ -1,0 +1,1 @@
+"""Distance, datums, boundaries, cells and grid codes."""

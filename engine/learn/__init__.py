@@ -1,0 +1,1 @@
+"""Device choice, the training loop and the calibration that models share."""

@@ -1,0 +1,1 @@
+"""Specs, training, the run store, background jobs and sweeps."""

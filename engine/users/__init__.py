@@ -1,0 +1,1 @@
+"""Locating social media users from their posts and mentions."""

@@ -1,0 +1,1 @@
+"""One file a user model; the registry lists them."""
