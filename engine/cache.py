@@ -11,6 +11,7 @@ import hashlib
 import json
 import os
 import shutil
+import sys
 import uuid
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -21,7 +22,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from filelock import FileLock, Timeout
-from platformdirs import user_data_path
 
 from engine.errors import DamagedError, InputError
 from engine.progress import report
@@ -51,8 +51,11 @@ class Bundle:
 
 def home() -> Path:
     """The store's folder: ``WHERELAB_HOME``, or the platform's user data folder."""
-    named = os.environ.get("WHERELAB_HOME")
-    return Path(named).expanduser().absolute() if named else user_data_path("wherelab", False)
+    if named := os.environ.get("WHERELAB_HOME"):
+        return Path(named).expanduser().absolute()
+    usual = {"win32": "AppData/Local", "darwin": "Library/Application Support"}
+    data = os.environ.get("LOCALAPPDATA" if sys.platform == "win32" else "XDG_DATA_HOME")
+    return Path(data or Path.home() / usual.get(sys.platform, ".local/share")) / "wherelab"
 
 
 def digest(*parts: object) -> str:

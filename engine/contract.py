@@ -58,6 +58,7 @@ class Problem:
     device: str = "cpu"  # as the caller named it: "auto", "cpu", "cuda", "cuda:1"
     evidence: Evidence = "both"  # users only: which views are switched on
     workspace: Path | None = None  # outlives an interruption: the place for a checkpoint
+    cell_labels: Labels | None = None  # the authors' protocol: build cells from these instead
 
 
 @dataclass(frozen=True)
