@@ -1,0 +1,42 @@
+"""The densest place: the same answer for everybody, and the score to beat."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from engine.cache import Bundle
+from engine.contract import Fit, Problem
+from engine.geo.distance import haversine_km
+from engine.users.answers import Answers, finish, targets_for
+from engine.users.configs import CellConfig
+from engine.users.contract import Placement, Visitors
+
+_SCALE_KM = 100.0
+
+
+def fit(problem: Problem, config: CellConfig) -> Fit:
+    """Score each cell by the training labels around it, the nearer counting for more."""
+    targets = targets_for(problem, config.bucket)
+    lat, lon = (targets.cells[axis].to_numpy() for axis in ("lat", "lon"))
+    counts = np.bincount(targets.train, minlength=len(lat))
+    density = np.exp(-haversine_km(lat[:, None], lon[:, None], lat, lon) / _SCALE_KM) @ counts
+    scores = np.log(density + 0.1).astype(np.float32)
+    everybody = np.broadcast_to(scores, (problem.corpus.size, len(scores)))
+    return finish(targets, everybody, parameters=len(scores), arrays={"scores": scores})
+
+
+@dataclass(frozen=True)
+class Prior:
+    """A fitted prior."""
+
+    answers: Answers
+    scores: np.ndarray  # (cells,)
+
+    def place(self, visitors: Visitors) -> Placement:
+        """Put every visitor in the densest place."""
+        return self.answers.place(np.tile(self.scores, (visitors.words.shape[0], 1)))
+
+
+def load(problem: Problem, config: CellConfig, state: Bundle) -> Prior:
+    """The stored model."""
+    return Prior(Answers.stored(state), state.arrays["scores"])
