@@ -1,0 +1,62 @@
+"""The address models, the default first."""
+
+from engine.addresses.models.configs import (
+    CfmConfig,
+    ClassificationConfig,
+    RegressionConfig,
+    SequenceConfig,
+)
+from engine.addresses.models.match.config import ENTRY as MATCH
+from engine.contract import Entry
+
+ENTRIES: tuple[Entry, ...] = (
+    MATCH,
+    Entry(
+        name="cfm",
+        task="addresses",
+        module="engine.addresses.models.cfm",
+        config=CfmConfig,
+        summary="Reads the characters with BERT and spells a grid code from coarse to fine.",
+        seconds_per_thousand=3.0,
+        kb_per_row=5.0,
+        offers=("levels", "attention", "layers", "characters"),
+    ),
+    Entry(
+        name="bilstm",
+        task="addresses",
+        module="engine.addresses.models.bilstm",
+        config=SequenceConfig,
+        summary="Reads the characters with a two-way LSTM and spells a grid code, with attention.",
+        seconds_per_thousand=3.0,
+        kb_per_row=5.0,
+        offers=("levels", "attention", "layers", "characters"),
+    ),
+    Entry(
+        name="rnn",
+        task="addresses",
+        module="engine.addresses.models.rnn",
+        config=SequenceConfig,
+        summary="Squeezes the text into one vector with a plain RNN and spells a grid code.",
+        seconds_per_thousand=2.0,
+        kb_per_row=5.0,
+        offers=("levels", "layers", "characters"),
+    ),
+    Entry(
+        name="xgb-regression",
+        task="addresses",
+        module="engine.addresses.models.xgb_regression",
+        config=RegressionConfig,
+        summary="Boosted trees that predict coordinates from the text's n-grams.",
+        seconds_per_thousand=2.0,
+        kb_per_row=5.0,
+    ),
+    Entry(
+        name="xgb-classification",
+        task="addresses",
+        module="engine.addresses.models.xgb_classification",
+        config=ClassificationConfig,
+        summary="Boosted trees that pick one of a few hundred grid cells from the text's n-grams.",
+        seconds_per_thousand=4.0,
+        kb_per_row=10.0,
+    ),
+)
