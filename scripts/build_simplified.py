@@ -14,6 +14,8 @@ OUT = Path(__file__).parents[1] / "engine" / "data" / "assets" / "simplified.txt
 
 # Spellings of place names that OpenCC leaves alone.
 VARIANTS = {"巿": "市", "衖": "弄", "峯": "峰", "邨": "村", "舘": "馆", "塩": "盐", "臺": "台"}
+# Characters that simplified text uses too, as in 乾县.
+KEPT = "乾藉覆阪薹"
 
 
 def main() -> None:
@@ -21,7 +23,7 @@ def main() -> None:
     table = {}
     for line in source.read_text(encoding="utf-8").splitlines():
         traditional, *simplified = line.split()
-        if traditional not in simplified:  # 乾 is also a simplified character, as in 乾县
+        if traditional not in KEPT and traditional != simplified[0]:
             table[traditional] = simplified[0]
     table |= VARIANTS
     for traditional, simplified_form in table.items():  # follow chains, so one pass is enough

@@ -41,6 +41,24 @@ _INSIDE_WORD = re.compile(r"['`]|\.(?<=\b[a-z]\.)(?=[a-z]\b)")  # john's, n.w.
 _SEPARATORS = re.compile(r"(?:[^\w-]|_|(?<![0-9])-|-(?![0-9]))+")  # 12-3 keeps its hyphen
 _SPACE_BY_HAN = re.compile(rf" (?:(?<=[{HAN}] )|(?=[{HAN}]))")
 
+_SHORT_WORDS = dict(
+    pair.split(":")
+    for pair in re.findall(
+        r"\S+",
+        """north:n south:s east:e west:w northeast:ne northwest:nw southeast:se southwest:sw
+        street:st str:st saint:st sainte:ste avenue:ave av:ave road:rd boulevard:blvd drive:dr
+        highway:hwy parkway:pkwy pky:pkwy freeway:fwy expressway:expy expwy:expy turnpike:tpke
+        lane:ln court:ct place:pl plaza:plz square:sq circle:cir trail:trl terrace:ter route:rte
+        rt:rte fort:ft mount:mt heights:hts center:ctr centre:ctr township:twp suite:ste
+        apartment:apt building:bldg first:1st second:2nd third:3rd fourth:4th fifth:5th sixth:6th
+        seventh:7th eighth:8th ninth:9th tenth:10th""",
+    )
+)
+# Abbreviated words that end the name of a street.
+STREET_WORDS = frozenset(
+    re.findall(r"\S+", "st ave rd blvd dr hwy pkwy fwy expy tpke ln pl cir trl ter rte way pike")
+)
+
 
 def normalise(text: str) -> str:
     """Half-width, simplified, lower-case text, less punctuation and a shipping label's debris.
@@ -52,6 +70,11 @@ def normalise(text: str) -> str:
         text = _DEBRIS.sub(" ", text)
     text = _SEPARATORS.sub(" ", _INSIDE_WORD.sub("", text))
     return _SPACE_BY_HAN.sub("", text).strip()
+
+
+def abbreviate(text: str) -> str:
+    """Normalised text with English address words in their postal form: ``n main st``."""
+    return " ".join([_SHORT_WORDS.get(word, word) for word in text.split(" ")])
 
 
 @cache
