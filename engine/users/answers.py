@@ -19,11 +19,12 @@ from engine.cache import Bundle
 from engine.contract import Fit, Labels, Problem
 from engine.geo.cells import kd_cells
 from engine.geo.distance import haversine_km, to_xyz
+from engine.learn.loop import chunks
 from engine.learn.radius import Radius
 from engine.users.contract import Placement
 from engine.users.presets import bucket_for, preset_for
 
-_CHUNK = 16_384
+_AROUND_KM = 100.0
 _NEAR_KM = 30.0  # errors are compared as log(_NEAR_KM + km): closer than this is about as good
 _MOST_DEV = 10_000  # more dev users than this add time and no certainty
 
@@ -45,6 +46,17 @@ class Targets:
         """
         errors = self.dev_km[np.arange(len(scores)), scores.argmax(axis=1)]
         return float(np.exp(np.log(_NEAR_KM + errors).mean()) - _NEAR_KM)
+
+    def nearness(self, scale_km: float) -> np.ndarray:
+        """(cells, cells) one for a cell and itself, falling by e every ``scale_km``."""
+        lat, lon = (self.cells[axis].to_numpy() for axis in ("lat", "lon"))
+        km = haversine_km(lat[:, None], lon[:, None], lat, lon)
+        return np.exp(-np.minimum(km / scale_km, 20)).astype(np.float32)
+
+    def density(self) -> np.ndarray:
+        """(cells,) the share of training labels around each cell, the nearer counting for more."""
+        around = self.nearness(_AROUND_KM) @ np.bincount(self.train, minlength=len(self.cells))
+        return (around / around.sum()).astype(np.float32)
 
 
 def targets_for(problem: Problem, bucket: int | None = None) -> Targets:
@@ -128,8 +140,7 @@ def finish(
 ) -> Fit:
     """A model's result, from its scores (users, cells) and whatever else it needs to keep."""
     answers = Answers.calibrate(targets, scores[targets.dev.rows])
-    chunks = range(0, len(scores), _CHUNK)
-    points = [answers.place(scores[start : start + _CHUNK]).points for start in chunks]
+    points = [answers.place(scores[part]).points for part in chunks(len(scores))]
     state = Bundle(
         {"sharpness": answers.sharpness, "radius": asdict(answers.radius), **(meta or {})},
         {"cells": targets.cells, **(tables or {})},

@@ -60,8 +60,13 @@ class Views:
         return pd.Index(self._counts.tables["vocabulary"]["word"])
 
     @cached_property
+    def word_users(self) -> np.ndarray:
+        """How many users use each word."""
+        return self._counts.tables["vocabulary"]["users"].to_numpy()
+
+    @cached_property
     def ties(self) -> sparse.csr_array:
-        """(users, accounts) mention counts. Account ``i < users`` is user ``i``; none is oneself."""
+        """(users, accounts) mention counts. Account ``i < users`` is user ``i``. No self-ties."""
         return self._unless("text", self._counts.arrays["ties"])
 
     @cached_property
@@ -98,7 +103,7 @@ class Views:
 
     def tfidf(self, words: sparse.csr_array) -> sparse.csr_array:
         """The rows of X for any word counts."""
-        users = self._counts.tables["vocabulary"]["users"].to_numpy()[self.text_columns]
+        users = self.word_users[self.text_columns]
         idf = (np.log((1 + self.corpus.size) / (1 + users)) + 1).astype(np.float32)
         used = words[:, self.text_columns].astype(np.float32, copy=False)
         used.eliminate_zeros()

@@ -6,21 +6,15 @@ import numpy as np
 
 from engine.cache import Bundle
 from engine.contract import Fit, Problem
-from engine.geo.distance import haversine_km
 from engine.users.answers import Answers, finish, targets_for
 from engine.users.configs import CellConfig
 from engine.users.contract import Placement, Visitors
 
-_SCALE_KM = 100.0
-
 
 def fit(problem: Problem, config: CellConfig) -> Fit:
-    """Score each cell by the training labels around it, the nearer counting for more."""
+    """Score each cell by the training labels around it."""
     targets = targets_for(problem, config.bucket)
-    lat, lon = (targets.cells[axis].to_numpy() for axis in ("lat", "lon"))
-    counts = np.bincount(targets.train, minlength=len(lat))
-    density = np.exp(-haversine_km(lat[:, None], lon[:, None], lat, lon) / _SCALE_KM) @ counts
-    scores = np.log(density + 0.1).astype(np.float32)
+    scores = np.log(targets.density())
     everybody = np.broadcast_to(scores, (problem.corpus.size, len(scores)))
     return finish(targets, everybody, parameters=len(scores), arrays={"scores": scores})
 

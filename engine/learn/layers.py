@@ -1,0 +1,51 @@
+"""Starting, perturbing and storing networks, with no use of torch's global random state.
+
+All chance comes from a NumPy generator, so a seed means the same on every device and thread.
+"""
+
+from collections.abc import Mapping
+from typing import TypeVar
+
+import numpy as np
+import torch
+from torch import nn
+
+N = TypeVar("N", bound=nn.Module)
+
+
+def initialise(network: N, rng: np.random.Generator) -> N:
+    """Give every matrix Glorot's uniform weights and every bias zeros."""
+    for parameter in network.parameters():
+        values = parameter.detach().numpy()
+        if values.ndim == 1:
+            values[:] = 0
+        else:
+            rng.random(dtype=np.float32, out=values)
+            values -= 0.5
+            values *= 2 * (6 / sum(values.shape)) ** 0.5
+    return network
+
+
+def dropout(h: torch.Tensor, rate: float, rng: np.random.Generator | None) -> torch.Tensor:
+    """Zero a share of the entries, to the nearest 1/256. Without ``rng``, change nothing."""
+    if rng is None or not (cut := round(256 * rate)):
+        return h
+    draws = torch.from_numpy(rng.integers(256, size=tuple(h.shape), dtype=np.uint8)).to(h.device)
+    return h * (draws >= cut).to(h.dtype).mul_(256 / (256 - cut))
+
+
+def weights_of(network: nn.Module) -> dict[str, np.ndarray]:
+    """The network's weights, for a bundle."""
+    return {name: value.cpu().numpy() for name, value in network.state_dict().items()}
+
+
+def restore(network: N, arrays: Mapping[str, np.ndarray]) -> N:
+    """The network with its stored weights, on the CPU, and ready to be read by many threads."""
+    stored = {name: torch.from_numpy(arrays[name]) for name in network.state_dict()}
+    network.load_state_dict(stored, assign=True)
+    return network.requires_grad_(False)
+
+
+def count_parameters(network: nn.Module) -> int:
+    """How many numbers the network learns."""
+    return sum(parameter.numel() for parameter in network.parameters())

@@ -1,0 +1,138 @@
+"""Training the highway GCN."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+import torch
+from scipy.sparse import csr_array
+from torch.nn import functional as F
+
+from engine.contract import Fit, Problem
+from engine.learn.device import choose_device
+from engine.learn.layers import count_parameters, weights_of
+from engine.learn.loop import DEV_ERROR, batches, train
+from engine.learn.optimiser import Adam
+from engine.progress import report
+from engine.users.answers import finish, targets_for
+from engine.users.configs import GcnLpConfig
+from engine.users.fields import MOST_ROWS, Fields
+from engine.users.models.gcn.labels import LabelInput
+from engine.users.models.gcn.network import Convolution, HighwayGCN
+from engine.users.views import views_of
+
+FEED_FROM = 0.2  # the training accuracy at which predicted labels join the input
+_STEPS = 3  # an epoch's steps, when each can take in the whole graph
+_SAMPLED_STEPS, _BATCH, _FANOUTS = 60, 512, (10, 2, 1)  # and when it must be sampled
+
+
+def fit(problem: Problem, config: GcnLpConfig) -> Fit:
+    """Train, then locate every user with all the training labels in the input."""
+    return Trainer(problem, config).fit()
+
+
+class Trainer:
+    """One training job."""
+
+    def __init__(self, problem: Problem, config: GcnLpConfig) -> None:
+        views = views_of(problem.corpus, problem.evidence)
+        self.config, self.rows = config, problem.train.rows
+        self.device = choose_device(problem.device)
+        self.rng = np.random.default_rng(problem.seed)
+        self.targets = targets_for(problem, config.bucket)
+        self.fields = Fields(views, config.self_loop)
+        self.adjacency = views.adjacency(config.self_loop)
+        users, cells = problem.corpus.size, len(self.targets.cells)
+        self.text = views.text if config.reads_text else csr_array((users, 0), dtype=np.float32)
+        self.network = HighwayGCN(config, views, cells).start(self.rng).to(self.device)
+        self.optimiser = Adam(self.network.parameters(), config.rate)
+        self.sampled = users > MOST_ROWS
+        self.blank = LabelInput.blank(users, cells)
+        self.feeding = np.zeros(1, bool)  # restored with the weights
+
+    def fit(self) -> Fit:
+        """Run the job."""
+        network, state = self.network, [*self.network.state_dict().values(), self.feeding]
+        most, patience = (6, 1) if self.sampled else (100, 4)
+        history = train(
+            "Training",
+            self.epochs(),
+            state,
+            most=self.config.epochs or most,
+            patience=self.config.patience or patience,
+        )
+        report("Locating every user")
+        guesses = self.guesses(np.arange(len(self.rows)))
+        labels = guesses.knowing(self.rows, self.targets.train).matrix()
+        gates = self.gates(labels)
+        return finish(
+            self.targets,
+            network.everybody(self.text, labels, self.adjacency),
+            count_parameters(network),
+            arrays={
+                **weights_of(network),
+                "guess": guesses.cell,
+                "belief": guesses.weight,
+                "truth": self.targets.train,
+            },
+            tables={"history": history, **({"gates": gates} if len(gates) else {})},
+            meta={"hops": len(network.hops), "feeds_predictions": bool(self.feeding[0])},
+            device=self.device,
+        )
+
+    def epochs(self) -> Iterator[dict[str, float]]:
+        """Each epoch shows a random half of the labels and takes its loss on the other half."""
+        dev = self.fields.of_rows(self.targets.dev.rows, len(self.network.hops))
+        dev_text = self.text[dev.rows]
+        while True:
+            hidden = self.rng.permutation(len(self.rows))  # positions among the training labels
+            shown, hidden = np.split(hidden, [len(hidden) // 2 * self.config.reads_labels])
+            guesses = self.guesses(shown)
+            labels = guesses.knowing(self.rows[shown], self.targets.train[shown]).matrix()
+            loss, accuracy = np.mean([self.step(b, labels) for b in self.batches(hidden)], axis=0)
+            with torch.no_grad():
+                labels = guesses.knowing(self.rows, self.targets.train).matrix()
+                logits = self.network(dev_text, labels[dev.rows], dev.blocks)
+            error = self.targets.dev_error(logits.cpu().numpy())
+            yield {"train_loss": loss, "train_accuracy": accuracy, DEV_ERROR: error}
+            self.feeding |= self.config.reads_labels and accuracy >= FEED_FROM
+
+    def guesses(self, shown: np.ndarray) -> LabelInput:
+        """Predicted labels, once they are fed.
+
+        They are made anew from the labels on show, so that a hidden label cannot come back to its
+        owner inside a neighbour's prediction.
+        """
+        if not self.feeding[0]:
+            return self.blank
+        labels = self.blank.knowing(self.rows[shown], self.targets.train[shown]).matrix()
+        return LabelInput.predicted(self.network.everybody(self.text, labels, self.adjacency))
+
+    def batches(self, hidden: np.ndarray) -> list[np.ndarray]:
+        """The labels that each step of an epoch takes its loss on."""
+        if not self.sampled:
+            return [hidden] * _STEPS
+        return (batches(hidden, _BATCH, self.rng) * _STEPS)[:_SAMPLED_STEPS]
+
+    def step(self, batch: np.ndarray, labels: csr_array) -> tuple[float, float]:
+        """One update. Returns the batch's loss and accuracy."""
+        fanouts = _FANOUTS if self.sampled else ()
+        field = self.fields.of_rows(self.rows[batch], len(self.network.hops), self.rng, fanouts)
+        logits = self.network(self.text[field.rows], labels[field.rows], field.blocks, self.rng)
+        truth = torch.as_tensor(self.targets.train[batch], device=self.device)
+        accuracy = (logits.argmax(dim=1) == truth).float().mean().item()
+        return self.optimiser.descend(F.cross_entropy(logits, truth)), accuracy
+
+    @torch.no_grad()
+    def gates(self, labels: csr_array) -> pd.DataFrame:
+        """How open each layer's gates are for dev users: the mean, and the 10th and 90th centile."""
+        rows, found = self.targets.dev.rows[:500], []
+        field = self.fields.of_rows(rows, len(self.network.hops))
+        inputs = self.network.outputs(self.text[field.rows], labels[field.rows], field.blocks)
+        for hop, h in zip(self.network.hops, inputs, strict=False):
+            if isinstance(hop, Convolution) and hop.gate is not None:
+                opening = torch.sigmoid(hop.gate(h[: len(rows)])).cpu().numpy()
+                found.append((len(found) + 2, opening.mean(), *np.quantile(opening, [0.1, 0.9])))
+        return pd.DataFrame(found, columns=["layer", "mean", "low", "high"])
