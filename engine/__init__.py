@@ -1,38 +1,156 @@
 """Wherelab: a workbench for text geolocation.
 
->>> import engine
->>> run = engine.train("simulated-users", "sgc", label_fraction=0.1)
->>> run.metrics["dev"]["median_km"], run.predictions  # doctest: +SKIP
+    import engine
+
+    run = engine.train("simulated-users", label_fraction=0.1)
+    run.metrics["dev"]["median_km"], run.predictions
+    engine.geocode("成都市武侯区科华北路62号")
+
+Bad input raises :class:`InputError`. Importing this package loads nothing heavy.
 """
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from engine.errors import InputError
+from engine.progress import listening
 
 if TYPE_CHECKING:
+    import pandas as pd
+
+    from engine.addresses.geocode import Answer, Geocoding
     from engine.data.dataset import Dataset
     from engine.runs.store import Run
+    from engine.runs.sweeps import Sweep
 
-__all__ = ["InputError", "load", "train"]
+    Data = str | Path | Dataset
+
+__all__ = [
+    "InputError",
+    "geocode",
+    "geocode_many",
+    "geocoder",
+    "import_predictions",
+    "list_runs",
+    "listening",
+    "load",
+    "locate",
+    "open_run",
+    "predict",
+    "simulate",
+    "sweep",
+    "train",
+]
 
 
-def load(data: str | Path | Dataset) -> Dataset:
-    """A dataset."""
+def load(data: Data, *, name: str | None = None, **reading: Any) -> Dataset:
+    """The dataset in a file or folder, or of that name.
+
+    ``reading`` overrules the reader: ``sheet``, ``encoding``, ``datum``, ``columns``, ``edges``.
+    """
     from engine.data import sources
     from engine.data.dataset import Dataset
+    from engine.data.options import ReadOptions
 
-    return data if isinstance(data, Dataset) else sources.load(data)
+    return data if isinstance(data, Dataset) else sources.load(data, ReadOptions(**reading), name)
 
 
-def train(
-    data: str | Path | Dataset, model: str | None = None, *, device: str = "auto", **settings: Any
-) -> Run:
-    """Train a model, or return the cached run."""
+def simulate(*, users: int | None = None, addresses: int | None = None, **world: Any) -> Dataset:
+    """A simulated corpus or city. ``world``: ``seed``; for users ``homophily`` and ``locality``."""
+    from engine.data.dataset import Dataset
+    from engine.runs.simulation import simulated
+
+    reading = simulated(users, addresses, **world)
+    return Dataset.store(reading, f"simulated-{users or addresses}-{reading.task}")
+
+
+def train(data: Data, model: str | None = None, *, device: str = "auto", **settings: Any) -> Run:
+    """Train a model, or return the cached run.
+
+    ``settings`` are the model's options and the protocol's: ``label_fraction``, ``seed``, ``fold``,
+    ``label_choice``, ``without_region``, ``evidence`` and ``cells_from_all``.
+    """
     from engine.runs.spec import RunSpec
     from engine.runs.training import train_run
 
     dataset = load(data)
     return train_run(dataset, RunSpec.of(dataset, model, **settings), device)
+
+
+def sweep(data: Data, models: Sequence[str] = (), **axes: Sequence[Any]) -> Sweep:
+    """A grid of runs, not yet trained: see its ``cost()``, ``run()`` and ``table(split)``."""
+    from engine.runs.sweeps import Sweep
+
+    return Sweep.grid(load(data), [models] if isinstance(models, str) else models or [None], axes)
+
+
+def list_runs(data: Data | None = None) -> list[Run]:
+    """The stored runs, or those of one dataset, oldest first."""
+    from engine.runs.store import stored_runs
+
+    return stored_runs(None if data is None else load(data))
+
+
+def open_run(run: str | Run) -> Run:
+    """A stored run, by its key or the start of it."""
+    from engine.runs.store import Run, resolve_key
+
+    return run if isinstance(run, Run) else Run.open(resolve_key(run))
+
+
+def predict(run: str | Run) -> pd.DataFrame:
+    """``id, split, lat, lon, radius_km, error_km`` for each row of the run's data, in order."""
+    return open_run(run).predictions[["id", "split", "lat", "lon", "radius_km", "error_km"]]
+
+
+def locate(posts: str, run: str | Run) -> dict[str, float]:
+    """Where a user model puts a new user who wrote ``posts``: ``lat``, ``lon``, ``radius_km``."""
+    from engine.users.views import views_of
+
+    found = _for_task(run, "users")
+    views = views_of(found.dataset.corpus, found.settings.get("evidence", "both"))
+    point = found.model.place(views.visitor(posts)).points.iloc[0]
+    return {name: float(point[name]) for name in ("lat", "lon", "radius_km")}
+
+
+def geocoder(run: str | Run | None = None) -> Geocoding:
+    """The built-in geocoder, or a trained run backed by it."""
+    return _geocoding(None if run is None else _for_task(run, "addresses"))
+
+
+def geocode(text: str, run: str | Run | None = None, *, datum: str = "wgs84") -> Answer:
+    """One address: ``status``, ``lat``, ``lon``, ``radius_km``, ``code``, ``alternatives``."""
+    return geocoder(run).one(text, datum)
+
+
+def geocode_many(
+    texts: Iterable[str], run: str | Run | None = None, *, datum: str = "wgs84"
+) -> pd.DataFrame:
+    """A row an address, in order. A row that cannot be placed is ``not_found``."""
+    return geocoder(run).many([texts] if isinstance(texts, str) else list(texts), datum)
+
+
+def import_predictions(path: str | Path, *, name: str | None = None, **reading: Any) -> Run:
+    """A table of true and predicted coordinates from any other system, as a run."""
+    from engine.data.options import ReadOptions
+    from engine.runs.importing import import_table
+
+    return import_table(Path(path), ReadOptions(**reading), name)
+
+
+def _for_task(run: str | Run, task: str) -> Run:
+    found = open_run(run)
+    if found.dataset.task != task:
+        raise InputError(f"run {found.key} locates {found.dataset.task}, not {task}")
+    return found
+
+
+@lru_cache(maxsize=4)
+def _geocoding(run: Run | None) -> Geocoding:
+    from engine.addresses.geocode import Geocoding
+
+    return Geocoding(None if run is None else run.model)

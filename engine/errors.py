@@ -7,3 +7,16 @@ class InputError(ValueError):
 
 class DamagedError(InputError):
     """A stored folder no longer holds what was written to it."""
+
+
+def one_line(error: BaseException) -> str:
+    """What to tell a person about a failure."""
+    if isinstance(error, InputError):
+        text = str(error)
+    elif isinstance(error, MemoryError):
+        text = "out of memory; use fewer rows or a lighter model"
+    elif isinstance(error, OSError):
+        text = f"{error.strerror or error}" + (f": {error.filename}" if error.filename else "")
+    else:
+        text = f"{type(error).__name__}: {error}"
+    return " ".join(text.split())

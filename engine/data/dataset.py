@@ -78,7 +78,9 @@ class Dataset:
         return cls(key, cache.read(cache.folder(KIND, key)))
 
     @classmethod
-    def store(cls, reading: Reading, name: str, *, published: bool = False) -> Dataset:
+    def store(
+        cls, reading: Reading, name: str, *, published: bool = False, listed: bool = True
+    ) -> Dataset:
         """Store a reading under a name. Equal content is stored once."""
         table = reading.table.reset_index(drop=True)
         tables = {"ids": table[["id"]], "texts": table.filter(["text", "address"])}
@@ -100,7 +102,7 @@ class Dataset:
         }
         cache.cached(KIND, key, lambda: cache.Bundle(meta, tables))
         dataset = cls.open(key)
-        dataset.set(name=name, published=published or dataset.published)
+        dataset.set(name=name, published=published or dataset.published, listed=listed)
         return dataset
 
     @property
@@ -112,6 +114,11 @@ class Dataset:
     def published(self) -> bool:
         """Whether visitors to a public demo may browse it."""
         return self._settings().get("published", False)
+
+    @property
+    def listed(self) -> bool:
+        """False for a corpus that was simulated only to answer one what-if."""
+        return self._settings().get("listed", True)
 
     @property
     def task(self) -> Task:
@@ -159,7 +166,7 @@ class Dataset:
         return self._bundle.tables["labels"]
 
     def set(self, **settings: Any) -> None:
-        """Change the ``name`` or ``published`` setting, which are not part of the content."""
+        """Change ``name``, ``published`` or ``listed``, which are not part of the content."""
         cache.write_json(cache.folder("settings", f"{self.key}.json"), self._settings() | settings)
 
     def _settings(self) -> dict[str, Any]:

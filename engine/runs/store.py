@@ -17,7 +17,6 @@ if TYPE_CHECKING:
 
 KIND = "runs"
 IMPORTED = "imported"
-EXPORTED_COLUMNS = ["id", "split", "lat", "lon", "radius_km", "error_km"]
 _SHORTEST_PREFIX = 4
 
 

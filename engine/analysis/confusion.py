@@ -1,0 +1,61 @@
+"""True against predicted region. Tables need ``region`` and ``predicted_region``."""
+
+import numpy as np
+import pandas as pd
+
+OTHER = "Other"
+MOST_REGIONS = 52
+
+
+def pairs(table: pd.DataFrame) -> pd.DataFrame:
+    """Rows (``n``) in each pair of regions, and their ``share`` (percent) of the true region."""
+    keys = ["region", "predicted_region"]
+    counts = table.groupby(keys, observed=True).size().rename("n").reset_index()
+    return _with_shares(counts.astype(dict.fromkeys(keys, str)))
+
+
+def matrix(counts: pd.DataFrame, order: list[str], most: int) -> tuple[pd.DataFrame, list[str]]:
+    """The pairs of the ``most`` busiest regions, the rest as "Other"; and the axis, in ``order``."""
+    sizes = [counts.groupby(side)["n"].sum() for side in ("region", "predicted_region")]
+    busiest = set(sizes[0].add(sizes[1], fill_value=0).nlargest(most).index)
+    axis = [name for name in order if name in busiest] + sorted(busiest - set(order))
+    keys = [counts[s].where(counts[s].isin(busiest), OTHER) for s in ("region", "predicted_region")]
+    merged = _with_shares(counts["n"].groupby(keys).sum().reset_index())
+    return merged, axis + [OTHER] * any((key == OTHER).any() for key in keys)
+
+
+def rows_in(table: pd.DataFrame, axis: list[str], true: str, predicted: str) -> np.ndarray:
+    """Which rows of the table one cell of the matrix holds."""
+
+    def on(column: str, name: str) -> pd.Series:
+        return ~table[column].isin(axis) if name == OTHER else table[column] == name
+
+    return (on("region", true) & on("predicted_region", predicted)).to_numpy()
+
+
+def commonest(counts: pd.DataFrame, most: int = 10) -> pd.DataFrame:
+    """The most frequent wrong pairs."""
+    return _wrong(counts).nlargest(most, "n").reset_index(drop=True)
+
+
+def attractors(counts: pd.DataFrame, most: int = 10) -> pd.DataFrame:
+    """The regions that draw most wrong guesses: their ``share`` of those, beside that of rows."""
+    wrong = _wrong(counts).groupby("predicted_region")["n"].sum()
+    living = counts.groupby("region")["n"].sum() / counts["n"].sum()
+    top = wrong.nlargest(most)
+    return pd.DataFrame(
+        {
+            "region": top.index,
+            "n": top.to_numpy(),
+            "share": 100 * top.to_numpy() / max(wrong.sum(), 1),
+            "share_of_rows": 100 * living.reindex(top.index, fill_value=0).to_numpy(),
+        }
+    )
+
+
+def _wrong(counts: pd.DataFrame) -> pd.DataFrame:
+    return counts[counts["region"] != counts["predicted_region"]]
+
+
+def _with_shares(counts: pd.DataFrame) -> pd.DataFrame:
+    return counts.assign(share=100 * counts["n"] / counts.groupby("region")["n"].transform("sum"))

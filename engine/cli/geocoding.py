@@ -1,0 +1,65 @@
+"""The geocode command."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import engine
+from engine.analysis.units import distance
+from engine.cli import options as o
+from engine.cli import output
+from engine.errors import InputError
+
+
+def geocode(
+    text: Annotated[str | None, typer.Argument(help="One address.")] = None,
+    run: Annotated[str | None, typer.Option(help="A trained run; else the gazetteer.")] = None,
+    input: Annotated[Path | None, typer.Option(help="A file of addresses.")] = None,
+    out: Annotated[Path | None, typer.Option(help="The .csv or .xlsx file to write.")] = None,
+    datum: Annotated[
+        str | None, typer.Option(help="wgs84, gcj02 or bd09: of the answers and of the input.")
+    ] = None,
+    json: o.Json = False,
+    sheet: o.Sheet = None,
+    encoding: o.Encoding = None,
+    column: o.Columns = None,
+) -> None:
+    """Place one address, or every row of a file."""
+    if text is not None and input is None and out is None:
+        return _one(text, run, datum or "wgs84", json)
+    if text is not None or input is None or out is None:
+        raise InputError("give one address, or both --input FILE and --out FILE")
+    from engine.data.export import write_table
+    from engine.data.options import ReadOptions
+    from engine.runs.batch import geocode_file
+
+    output.require_writable(out, input)
+    options = ReadOptions(**o.reading(sheet, encoding, datum, column))
+    with output.progress():
+        table, notes = geocode_file(input, options, engine.geocoder(run))
+        write_table(table, out)
+    for line in notes:
+        output.note(line)
+    if json:
+        output.print_json({"rows": len(table), **table["status"].value_counts().to_dict()})
+
+
+def _one(text: str, run: str | None, datum: str, json: bool) -> None:
+    from engine.geo.datums import LABELS
+
+    answer = engine.geocode(text, run, datum=datum).as_dict()
+    if json:
+        return output.print_json(answer)
+    if answer["status"] == "not_found":
+        return print(f"not_found: {answer['matched'] or 'no known place is named in the text'}")
+    point = f"{answer['lat']:.6f}, {answer['lon']:.6f} ({LABELS[answer['datum']]})"
+    place = " ".join(dict.fromkeys(filter(None, map(answer.get, ("province", "city", "district")))))
+    print(f"{answer['status']}: {point}, within {distance(answer['radius_km'])} four times in five")
+    print(f"place    {place}\nmatched  {answer['matched']} (to the {answer['precision']})")
+    print(f"code     {answer['code']}")
+    if answer["status"] == "ambiguous":
+        for other in answer["alternatives"]:
+            print(
+                f"{other['probability']:>7.0%}  {other['label']} {other['lat']:.4f}, {other['lon']:.4f}"
+            )

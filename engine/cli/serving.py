@@ -1,0 +1,46 @@
+"""The dashboard command. It hands over to the dashboard's own launcher."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+
+def dashboard(
+    port: Annotated[
+        int | None, typer.Option(min=1, max=65535, help="By default, the first free from 8501.")
+    ] = None,
+    host: Annotated[str, typer.Option(help="Any but loopback makes a public demo.")] = "127.0.0.1",
+    public: Annotated[
+        bool | None, typer.Option("--public/--private", help="Overrule that.")
+    ] = None,
+    allow_host: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="A host name that visitors will use.")
+    ] = None,
+    boundaries: Annotated[
+        Path | None, typer.Option(exists=True, dir_okay=False, help="Regions of your own.")
+    ] = None,
+    tiles: Annotated[bool, typer.Option("--tiles", help="Draw an online base map.")] = False,
+    fill: Annotated[bool, typer.Option(help="Fill a fresh store in the background.")] = True,
+    browser: Annotated[bool, typer.Option(help="Open a browser, where there is one.")] = True,
+) -> None:
+    """Serve the dashboard."""
+    settings = {
+        "port": port,
+        "host": host,
+        "public": public,
+        "allowed_hosts": allow_host or [],
+        "boundaries": boundaries and str(boundaries.absolute()),
+        "tiles": tiles,
+        "fill": fill,
+        "browser": browser,
+    }
+    os.environ["WHERELAB_DASHBOARD"] = json.dumps(settings)
+    command = [sys.executable, "-m", "dashboard"]
+    if sys.platform == "win32":
+        raise typer.Exit(subprocess.call(command))
+    os.execv(sys.executable, command)

@@ -1,0 +1,167 @@
+"""Commands that train."""
+
+import subprocess
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import engine
+from engine.cli import options as o
+from engine.cli import output
+from engine.errors import InputError
+from engine.runs.registry import MODELS
+
+_MODELS = f"One of {', '.join(MODELS)}."
+
+
+@o.with_settings(many=False)
+def train(
+    data: o.Data,
+    model: Annotated[str | None, typer.Option(help=_MODELS)] = None,
+    device: o.Device = "auto",
+    json: o.Json = False,
+    sheet: o.Sheet = None,
+    encoding: o.Encoding = None,
+    datum: o.Datum = None,
+    column: o.Columns = None,
+    edges: o.Edges = None,
+    **settings: Any,
+) -> None:
+    """Train a model, or return the cached run."""
+    with output.progress():
+        dataset = engine.load(data, **o.reading(sheet, encoding, datum, column, edges))
+        run = engine.train(dataset, model, device=device, **settings)
+    output.introduce(dataset)
+    if json:
+        return output.print_json(run.summary())
+    how = "cached" if run.cached else f"fitted in {run.fit_seconds:.1f} s on {run.facts['device']}"
+    labels = f"{run.facts['train_labels']:,} training and {run.facts['dev_labels']:,} dev labels"
+    simulated = "; simulated data" * dataset.simulated
+    print(f"run {run.key}: {run.name} ({how}; {labels}; ", end="")
+    print(f"{run.facts['parameters']:,} parameters{simulated})")
+    output.print_table(
+        [
+            {"split": s, **output.scores(m, dataset.task, intervals=True)}
+            for s, m in run.metrics.items()
+        ]
+    )
+
+
+@o.with_settings(many=True)
+def sweep(
+    data: o.Data,
+    model: Annotated[
+        list[str] | None, typer.Option("--model", "--models", metavar="LIST", help=_MODELS)
+    ] = None,
+    experiment: Annotated[
+        str | None, typer.Option(help="Start from a dashboard sweep, such as depth or labels.")
+    ] = None,
+    ray: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Run on this Ray cluster.")
+    ] = None,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Only say what it would cost.")
+    ] = False,
+    out: Annotated[Path | None, typer.Option(help="Write the table of results here.")] = None,
+    device: o.Device = "auto",
+    json: o.Json = False,
+    **settings: Any,
+) -> None:
+    """Train a grid of runs. Each option takes a list: --layers 1-10 --gates on,off --seed 0,1,2."""
+    from engine.runs import experiments
+
+    if out:
+        output.require_writable(out, Path(data))
+    with output.progress():
+        dataset = engine.load(data)
+    axes = {name: o.listed(values) for name, values in settings.items() if values}
+    models = o.listed(model or [])
+    if experiment:
+        grid = experiments.experiment(experiment).sweep(dataset, models, None, **axes)
+    else:
+        grid = engine.sweep(dataset, models, **axes)
+    output.introduce(dataset)
+    output.note(str(grid.cost()))
+    if dry_run:
+        return
+    runs = {}
+    with output.progress():
+        for run in grid.run(device, ray):
+            runs[run.key] = run
+            output.note(f"[{len(runs)}/{len(grid.specs)}] {run.name}{' (cached)' * run.cached}")
+    ordered = [runs[spec.key(dataset)] for spec in grid.specs]
+    splits = list(dict.fromkeys(split for run in ordered for split in run.metrics))
+    if out and splits:
+        import pandas as pd
+
+        from engine.data.export import write_table
+
+        write_table(pd.concat(grid.table(split).assign(split=split) for split in splits), out)
+    if json:
+        return output.print_json([run.summary() for run in ordered])
+    output.print_table(
+        [
+            {
+                "run": run.key,
+                "name": run.name,
+                "split": split,
+                **output.scores(scored, dataset.task),
+            }
+            for run in ordered
+            for split, scored in list(run.metrics.items())[:1]
+        ]
+    )
+
+
+def prepare(
+    data: Annotated[
+        list[str] | None, typer.Argument(metavar="[DATA]...", help="By default, the samples.")
+    ] = None,
+    starters: Annotated[bool, typer.Option("--starters", help="Only the starter runs.")] = False,
+) -> None:
+    """Make every starter run, sweep and projection ahead of a demo."""
+    from engine.data.samples import SAMPLES
+    from engine.runs import plans, tasks
+
+    failed = 0
+    with output.progress():
+        datasets = [engine.load(name) for name in data or SAMPLES]
+        jobs = plans.filling(datasets, starters_only=starters)
+        for done, job in enumerate(jobs, 1):
+            output.note(f"[{done}/{len(jobs)}] {job.label}")
+            try:
+                getattr(tasks, job.task)(**job.arguments)
+            except InputError as error:
+                failed += 1
+                output.note(f"  skipped: {error}")
+    print(f"Prepared {', '.join(d.name for d in datasets)}: {len(jobs) - failed} jobs done.")
+    if failed:
+        raise InputError(f"{failed} of {len(jobs)} jobs could not be done")
+
+
+def reproduce(
+    data: o.Data,
+    out: Annotated[Path, typer.Option(help="The folder to write to.")] = Path("reproduction"),
+    authors_protocol: Annotated[
+        bool, typer.Option("--authors-protocol", help="Build cells from all training labels.")
+    ] = False,
+    papers_own: Annotated[
+        bool, typer.Option("--papers-own", help="The data is the paper's: show its figures too.")
+    ] = False,
+    quick: Annotated[bool, typer.Option("--quick", help="One seed and fewer points.")] = False,
+    device: o.Device = "auto",
+) -> None:
+    """Write the tables and figures of the paper that fits the data's task."""
+    from engine.runs.reproduce import Reproduction
+
+    with output.progress():
+        dataset = engine.load(data)
+        work = Reproduction(dataset, authors_protocol, papers_own, quick)
+        output.introduce(dataset)
+        output.note(str(work.sweep.cost()))
+        work.write(out, device)
+    if subprocess.call([sys.executable, "-m", "dashboard.report", str(out.absolute())]):
+        raise InputError(f"the tables are in {out}, but the figures could not be drawn")
+    print(f"Wrote {out / 'report.html'}, with its tables beside it.")

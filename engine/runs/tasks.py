@@ -1,0 +1,70 @@
+"""What a worker can be asked to do. Arguments and results are JSON values."""
+
+import importlib
+from typing import Any
+
+import engine
+from engine import cache
+from engine.data.dataset import Dataset
+from engine.runs.store import find_run
+
+
+def train(data: str, settings: dict[str, Any]) -> str:
+    """Train on the dataset with this key, and work out what the first pages will ask for."""
+    from engine.runs.places import predicted_regions
+
+    run = engine.train(Dataset.open(data), **settings)
+    predicted_regions(run)
+    return run.key
+
+
+def train_simulated(world: dict[str, float], settings: dict[str, Any]) -> str:
+    """Simulate a corpus with these parameters and train on it."""
+    from engine.data.simulate import simulate_users
+
+    def build() -> cache.Bundle:
+        reading = simulate_users(homophily=world["homophily"], locality=world["locality"])
+        name = "simulated, " + ", ".join(f"{knob} {value:g}" for knob, value in world.items())
+        return cache.Bundle({"dataset": Dataset.store(reading, name, listed=False).key})
+
+    sample = engine.load("simulated-users")
+    key = cache.digest(sample.key, world)
+    if not cache.find("datasets", cache.cached("worlds", key, build).meta["dataset"]):
+        cache.remove("worlds", key)
+    return train(cache.cached("worlds", key, build).meta["dataset"], settings)
+
+
+def project(**request: Any) -> str:
+    """Make a projection."""
+    from engine.runs.representations import Projection
+
+    projection = Projection(**request)
+    projection.make()
+    return projection.key
+
+
+def walk(data: str) -> None:
+    """Measure path lengths in a dataset's graph."""
+    from engine.runs.representations import hops
+
+    hops(Dataset.open(data))
+
+
+def load(name: str) -> str:
+    """Build a sample."""
+    return engine.load(name).key
+
+
+def download(name: str) -> str:
+    """Fetch a corpus."""
+    from engine.data.download import download as fetch
+
+    return fetch(name).key
+
+
+def warm(run: str) -> None:
+    """Pay for imports, and for reading a run's views, before anybody is waiting."""
+    for module in ("engine.geo.regions", "engine.analysis.metrics", "engine.runs.labels"):
+        importlib.import_module(module)
+    if (found := find_run(run)) and "model" in found.offers:
+        _ = found.model
