@@ -6,7 +6,10 @@ from pathlib import Path
 
 from engine.errors import InputError
 
-DATUMS = {"wgs84": "WGS-84", "gcj02": "GCJ-02", "bd09": "BD-09"}
+SUFFIXES = (
+    *("csv", "tsv", "txt", "json", "jsonl", "ndjson", "geojson", "parquet"),
+    *("xlsx", "xlsm", "xls", "gz", "bz2", "xz", "zst", "zip"),
+)
 
 ROLES = {
     "id": "a user's or a row's id",
@@ -25,9 +28,11 @@ ROLES = {
     "number": "house number",
     "unit": "flat or suite",
     "postcode": "postcode",
+    "datum": "each row's datum",
     "pred_lat": "predicted latitude",
     "pred_lon": "predicted longitude",
     "radius_km": "predicted radius in km",
+    "radius_m": "predicted radius in metres",
 }
 
 
@@ -37,16 +42,15 @@ class ReadOptions:
 
     sheet: str | None = None  # a workbook's sheet, by name or by number from 1
     encoding: str | None = None
-    datum: str | None = None  # a key of DATUMS
+    datum: str | None = None  # wgs84, gcj02 or bd09
     columns: Mapping[str, str] = field(default_factory=dict, hash=False)  # role -> header, or ""
     edges: str | Path | None = None  # a table of source, target that takes the place of mentions
 
     def __post_init__(self) -> None:
         if self.datum is not None:
-            datum = self.datum.lower().replace("-", "").replace("_", "")
-            if datum not in DATUMS:
-                raise InputError(f"datum must be one of {', '.join(DATUMS)}, not {self.datum!r}")
-            object.__setattr__(self, "datum", datum)
+            from engine.geo.datums import parse_datum
+
+            object.__setattr__(self, "datum", parse_datum(self.datum))
         if self.encoding is not None:
             try:
                 "a".encode(self.encoding)

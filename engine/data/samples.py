@@ -1,10 +1,13 @@
 """The datasets that need no file and no network. Imports nothing heavy."""
 
+import zlib
 from dataclasses import dataclass
+from pathlib import Path
 
 from engine.data.dataset import Reading, Task
 
-VERSION = 1  # raise it when a sample's content changes
+GAZETTEER = Path(__file__).with_name("assets") / "gazetteer.parquet"
+SIMULATOR_VERSION = 2  # raise it when a simulated sample's content changes
 
 
 @dataclass(frozen=True)
@@ -28,6 +31,11 @@ SAMPLES = {
 }
 
 
+def version(name: str) -> int:
+    """A number that changes when the sample's content does."""
+    return zlib.crc32(GAZETTEER.read_bytes()) if name == "china-towns" else SIMULATOR_VERSION
+
+
 def build_sample(name: str) -> Reading:
     """Make a sample afresh."""
     if name == "simulated-users":
@@ -40,4 +48,4 @@ def build_sample(name: str) -> Reading:
         return simulate_addresses(6000)
     from engine.data.towns import china_towns
 
-    return china_towns()
+    return china_towns(GAZETTEER)

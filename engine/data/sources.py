@@ -2,16 +2,18 @@
 
 import hashlib
 import os
+import re
 from collections.abc import Callable
 from pathlib import Path
 
 from engine import cache
-from engine.data import samples
+from engine.data import download, samples
 from engine.data.dataset import KIND, Dataset, Reading, stored_datasets
-from engine.data.options import DEFAULTS, ReadOptions
+from engine.data.files import members, opened
+from engine.data.options import DEFAULTS, SUFFIXES, ReadOptions
 from engine.errors import DamagedError, InputError
 
-READER_VERSION = 1  # raise it when the same file would be read differently
+READER_VERSION = 2  # raise it when the same file would be read differently
 
 
 def load(data: str | Path, options: ReadOptions = DEFAULTS, name: str | None = None) -> Dataset:
@@ -23,43 +25,86 @@ def load(data: str | Path, options: ReadOptions = DEFAULTS, name: str | None = N
     given = str(data)
     path = Path(os.path.expanduser(given))
     if given.strip() and os.path.exists(path):
-        return _from_file(path, options, name)
+        return _from_file(path, options, (name or "").strip() or name_for(path))
     if given in samples.SAMPLES:
-        source = cache.digest("sample", given, samples.VERSION)
-        return _remembered(source, lambda: samples.build_sample(given), given, published=True)
-    return _stored(given)
+        dataset = _sample(given)
+    elif given in download.DOWNLOADS and not download.missing(given):
+        dataset = _from_file(download.folder(given), DEFAULTS, given)
+    else:
+        dataset = _stored(given)
+    if options != DEFAULTS:
+        raise InputError(
+            f"{given!r} is not a file: sheet, encoding, datum, columns and edges do not apply"
+        )
+    return dataset
 
 
-def _from_file(path: Path, options: ReadOptions, name: str | None) -> Dataset:
+def name_for(path: Path) -> str:
+    """A file's or folder's name without its format's endings."""
+    name = Path(os.path.abspath(path)).name.encode(errors="replace").decode()
+    return re.sub(rf"(?i)(?<=.)(\.({'|'.join(SUFFIXES)}))+$", "", name)
+
+
+def _sample(name: str) -> Dataset:
+    source = cache.digest("sample", name, samples.version(name))
+    return _remembered(source, lambda: samples.build_sample(name), name, published=True)
+
+
+def _from_file(path: Path, options: ReadOptions, name: str) -> Dataset:
+    def source() -> str:
+        content = {split: _hash(file) for split, file in members(path).items()}
+        edges = options.edges and _hash(Path(options.edges).expanduser())
+        settings = (options.sheet, options.encoding, options.datum, dict(options.columns))
+        return cache.digest(READER_VERSION, content, edges, settings)
+
     def build() -> Reading:
         from engine.data.reader import read
 
-        return read(path, options)
+        reading = read(path, options)
+        if source() != before:
+            raise InputError(f"{path.name} changed while it was being read; try again")
+        return reading
 
-    with path.open("rb") as stream:
-        content = hashlib.file_digest(stream, "sha256").hexdigest()
-    source = cache.digest(READER_VERSION, content, repr(options))
-    return _remembered(source, build, name or path.name.split(".")[0])
+    before = source()
+    return _remembered(before, build, name)
+
+
+def _hash(file: Path) -> str:
+    with opened(file) as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
 
 
 def _remembered(
     source: str, build: Callable[[], Reading], name: str, *, published: bool = False
 ) -> Dataset:
     """The dataset that this source gave before if it is still whole, or else a new one."""
-    pointer = cache.folder("sources", f"{source}.json")
     with cache.locked("sources", source):
-        key = cache.read_json(pointer)
-        if isinstance(key, str) and (bundle := cache.find(KIND, key)):
-            dataset = Dataset(key, bundle)
-            if dataset.name != name:
-                dataset.set(name=name)
-            return dataset
-        dataset = Dataset.store(build(), name, published=published)
+        dataset = _pointed_at(source)
+        if dataset is None:
+            dataset = Dataset.store(build(), name, published=published)
+            _point(source, dataset)
+    if dataset.name != name or not dataset.listed:
+        dataset.set(name=name, listed=True)
+    _point(cache.digest("name", name), dataset)  # a file that is edited back is the newest again
+    return dataset
+
+
+def _point(source: str, dataset: Dataset) -> None:
+    pointer = cache.folder("sources", f"{source}.json")
+    if cache.read_json(pointer) != dataset.key:
         cache.write_json(pointer, dataset.key)
-        return dataset
+
+
+def _pointed_at(source: str) -> Dataset | None:
+    key = cache.read_json(cache.folder("sources", f"{source}.json"))
+    return (
+        Dataset(key, bundle) if isinstance(key, str) and (bundle := cache.find(KIND, key)) else None
+    )
 
 
 def _stored(given: str) -> Dataset:
+    if (latest := _pointed_at(cache.digest("name", given))) and latest.name == given:
+        return latest
     datasets = stored_datasets()
     for dataset in reversed(datasets):
         if given in (dataset.key, dataset.name):
@@ -68,5 +113,9 @@ def _stored(given: str) -> Dataset:
                     f"the stored dataset {given!r} is damaged; import its file again"
                 )
             return dataset
-    names = ", ".join(dict.fromkeys([*samples.SAMPLES, *(d.name for d in datasets[-10:])]))
-    raise InputError(f"no file, folder or dataset is called {given!r}; the datasets are {names}")
+    if given in download.DOWNLOADS:
+        raise InputError(f"{given} has not been downloaded; run `wherelab download {given}`")
+    names = dict.fromkeys([*samples.SAMPLES, *(d.name for d in datasets[-10:] if d.listed)])
+    raise InputError(
+        f"no such file, folder or dataset: {given!r}; the datasets are {', '.join(names)}"
+    )
