@@ -2,8 +2,10 @@
 
 from engine.contract import Entry
 from engine.users import configs
+from engine.users.models.fusion.config import ENTRY as FUSION
 
 ENTRIES: tuple[Entry, ...] = (
+    FUSION,
     Entry(
         "gcn",
         "users",

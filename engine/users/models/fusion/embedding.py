@@ -1,0 +1,251 @@
+"""What can be learned of users with no labels: a vector for each, alone and with their neighbours.
+
+X holds a user's words and accounts, and W is the graph. The basis is that of a truncated SVD of
+(I + 1.5 W + W²) X, so it keeps what linked users have in common. A word weighs more the better its
+use is foretold by the user's neighbours. It is all made once for a corpus and kept in the store.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from functools import lru_cache
+
+import numpy as np
+import torch
+from scipy import sparse
+from scipy.sparse import csr_array
+from torch import Tensor
+from torch.nn import functional as F
+
+from engine import cache
+from engine.learn.loop import chunks
+from engine.learn.sparse import Sparse
+from engine.progress import report
+from engine.users.graph import scaled
+from engine.users.models.fusion.links import Links, with_data
+from engine.users.views import Views
+
+KIND = "fusion"
+VERSION = 1
+VIEWS = ("own", "near", "wide")
+_BASIS_HOPS = (1.5, 1.0)  # the weights of W, W², ... beside I
+_NEAR_HOP = 2.0
+_WIDE_HOPS = (2.0, 3.0, 3.0, 3.0)
+_WIDE_RANK, _SKETCH_RANK = 128, 48
+_SHARPEN = {"own": 0.5, "near": 0.4, "wide": 0.7}  # a coordinate is scaled by its spread to this
+_ACCOUNT_SHARE = 0.45  # the length of the accounts' part of X, beside 1 for the words
+_MOST_WORDS, _MOST_ACCOUNTS = 60_000, 40_000
+_ROUNDS = 3
+_STAGE = "Embedding words and mentions"
+
+
+@dataclass(frozen=True, eq=False)
+class Embedding:
+    """A corpus's embedding, on one device."""
+
+    word_weight: Tensor  # (vocabulary,) zero for the words that are left out
+    account_weight: Tensor  # (accounts,)
+    basis: Tensor  # (columns of X, rank) in half precision
+    centre: Tensor  # (rank,)
+    own: Tensor  # (users, rank) centred X in that basis
+    turn: Tensor  # (rank, wide rank) to the main axes of the widely smoothed vectors
+    beyond: Tensor  # (users, wide rank) what one step to this user adds to a wide vector
+    own_scale: Tensor
+    near_scale: Tensor
+    wide_scale: Tensor
+
+    def project(self, words: csr_array, ties: csr_array) -> Tensor:
+        """(people, rank) the rows of ``own`` that people with these words and ties would have."""
+        weights = self.word_weight.cpu().numpy(), self.account_weight.cpu().numpy()
+        columns, narrow = Sparse(_inputs(words, ties, *weights), self.own.device).packed
+        return narrow.times(self.basis[columns].float()) - self.centre
+
+    def vectors(self, own: Tensor, step: csr_array) -> dict[str, Tensor]:
+        """A unit vector in each of ``VIEWS`` for people with these rows of ``own`` and of W."""
+        walk = Sparse(step, own.device)
+        return {
+            "own": F.normalize(own[:, : len(self.own_scale)] * self.own_scale),
+            "near": F.normalize((own + _NEAR_HOP * walk.times(self.own)) * self.near_scale),
+            "wide": F.normalize((own @ self.turn + walk.times(self.beyond)) * self.wide_scale),
+        }
+
+
+@lru_cache(maxsize=3)
+def links_of(views: Views) -> Links:
+    """The corpus's graph."""
+    return Links(views.circles.members)
+
+
+@lru_cache(maxsize=3)
+def embedding_of(views: Views, rank: int, word_weights: bool, device: torch.device) -> Embedding:
+    """The corpus's embedding, made on first use."""
+    names = [field.name for field in fields(Embedding)]
+
+    def build() -> cache.Bundle:
+        made = _embed(views, rank, word_weights, device)
+        return cache.Bundle(arrays={name: getattr(made, name).cpu().numpy() for name in names})
+
+    stored = cache.cached(KIND, cache.digest(views.key, rank, word_weights, VERSION), build)
+    return Embedding(*(torch.as_tensor(stored.arrays[name], device=device) for name in names))
+
+
+def _embed(views: Views, rank: int, word_weights: bool, device: torch.device) -> Embedding:
+    report(_STAGE, 0, _ROUNDS + 2)
+    links = links_of(views)
+    walk = Sparse(links.step, device)
+    word_users = views.word_users * (views.words.nnz > 0)
+    word_weight = _idf(word_users, links.users, _MOST_WORDS)
+    account_weight = _idf(links.size, links.users, _MOST_ACCOUNTS)
+    if word_weights and links.step.nnz and views.words.nnz:
+        word_weight = _local_weights(views, links, walk, word_weight, account_weight)
+
+    x = _Inputs(views.words, links.tied, word_weight, account_weight, device)
+    basis = _main_axes(x, walk, _BASIS_HOPS, rank, _ROUNDS, _STAGE).half()
+    own = x.times(basis.float())
+    centre = own.mean(dim=0)
+    own -= centre
+    del x
+
+    # The few directions that survive wide smoothing are the leading ones: the rest are not tried.
+    report(_STAGE, _ROUNDS + 1, _ROUNDS + 2)
+    leading = own[:, : 2 * _WIDE_RANK].contiguous()
+    beyond = _smooth(walk, leading, _WIDE_HOPS[1:], itself=_WIDE_HOPS[0])
+    wide = F.normalize(walk.times(beyond).add_(leading))
+    turn = _eigen(wide)[1][:, :_WIDE_RANK]
+    near = F.normalize(walk.times(own).mul_(_NEAR_HOP).add_(own))
+    spreads = {"own": own[:, : (rank + 1) // 2], "near": near, "wide": wide @ turn}
+    scales = [spreads[name].square().mean(dim=0) ** (_SHARPEN[name] / 2) for name in VIEWS]
+    weights = torch.from_numpy(word_weight), torch.from_numpy(account_weight)
+    padded = F.pad(turn, (0, 0, 0, own.shape[1] - len(turn)))
+    return Embedding(*weights, basis, centre, own, padded, beyond @ turn, *scales)
+
+
+def _local_weights(
+    views: Views, links: Links, walk: Sparse, idf: np.ndarray, account_weight: np.ndarray
+) -> np.ndarray:
+    """Word weights from a χ² test: do a word's users have neighbours who resemble one another?"""
+    x = _Inputs(views.words, links.tied, idf, account_weight, walk.device)
+    sketch = x.times(_main_axes(x, walk, _WIDE_HOPS, _SKETCH_RANK, 2))
+    sketch = F.normalize(_smooth(walk, sketch - sketch.mean(dim=0), _WIDE_HOPS))
+    around = _smooth(walk, sketch, (1.0, 1.0), itself=0)
+    around -= _two_step_returns(links).to(walk.device)[:, None] * sketch
+    around = _orthonormal(around - around.mean(dim=0))  # (users, sketch rank)
+
+    kept = np.flatnonzero(idf)
+    seen = x.transposed_times(around)[: len(kept)].square().sum(dim=1).cpu().numpy()
+    energy = around.square().sum(dim=1).cpu().numpy()
+    by_chance = x.squared_transposed_times(energy)[: len(kept)]
+    users = views.word_users[kept]
+    chi = seen / np.maximum(by_chance * (1 - users / (links.users + 1)), 1e-12)
+    excess = np.maximum(chi - 1, 0) / (users + 10)
+    excess /= max(np.average(excess, weights=users), 1e-12)
+    linked = np.mean(np.diff(links.step.indptr) > 0)  # the fewer are linked, the less the test says
+    weight = np.zeros_like(idf)
+    weight[kept] = idf[kept] ** 0.4 * np.sqrt(linked * excess + 1.03 - linked)
+    return weight
+
+
+def _two_step_returns(links: Links) -> Tensor:
+    """(users,) the diagonal of W²."""
+    return torch.from_numpy((links.step.power(2) @ (1 / links.total)) * links.total)
+
+
+class _Inputs:
+    """X (users, columns) in blocks of users, so that both products stay near the cache."""
+
+    def __init__(
+        self,
+        words: csr_array,
+        tied: csr_array,
+        word_weight: np.ndarray,
+        account_weight: np.ndarray,
+        device: torch.device | str,
+    ) -> None:
+        self.users, self.device = words.shape[0], device
+        self.blocks = [
+            (part, Sparse(_inputs(words[part], tied[part], word_weight, account_weight), device))
+            for part in chunks(self.users)
+        ]
+        self.columns = self.blocks[0][1].matrix.shape[1]
+
+    def times(self, dense: Tensor) -> Tensor:
+        result = dense.new_empty(self.users, dense.shape[1])
+        for part, block in self.blocks:
+            result[part] = block.times(dense)
+        return result
+
+    def transposed_times(self, dense: Tensor) -> Tensor:
+        result = dense.new_zeros(self.columns, dense.shape[1])
+        for part, block in self.blocks:
+            result += block.transposed.times(dense[part])
+        return result
+
+    def squared_transposed_times(self, vector: np.ndarray) -> np.ndarray:
+        return np.sum([vector[part] @ block.matrix.power(2) for part, block in self.blocks], axis=0)
+
+
+def _inputs(
+    words: csr_array, ties: csr_array, word_weight: np.ndarray, account_weight: np.ndarray
+) -> csr_array:
+    """Rows of X: each word or account once, weighted, the two parts scaled to fixed lengths."""
+    parts = []
+    for counts, weight, length in ((words, word_weight, 1), (ties, account_weight, _ACCOUNT_SHARE)):
+        kept = np.flatnonzero(weight)
+        used = counts[:, kept]
+        used = with_data(used, used.data > 0)
+        norm = np.sqrt(used @ weight[kept] ** 2)
+        parts.append(scaled(used, length / np.maximum(norm, 1e-6), weight[kept]))
+    return sparse.hstack(parts, format="csr")
+
+
+def _idf(users: np.ndarray, everybody: int, most: int) -> np.ndarray:
+    """The weights of the ``most`` commonest columns that two or more use; zero for the others."""
+    kept = np.argsort(-users, kind="stable")[:most]
+    kept = kept[users[kept] >= 2]
+    weight = np.zeros(len(users), np.float32)
+    weight[kept] = np.log(everybody / users[kept]) + 1
+    return weight
+
+
+def _main_axes(
+    x: _Inputs, walk: Sparse, hops: Sequence[float], rank: int, rounds: int, stage: str = ""
+) -> Tensor:
+    """(columns, at most rank) right singular vectors of the centred X after smoothing.
+
+    Randomised subspace iteration (Halko, Martinsson and Tropp 2011); the matrix is never formed.
+    """
+    if not x.columns:
+        return torch.zeros(0, 1, device=x.device)
+    size = (x.columns, min(rank, x.users, x.columns))
+    axes = torch.from_numpy(np.random.default_rng(0).standard_normal(size, np.float32)).to(x.device)
+    for done in range(rounds):
+        report(_STAGE, 1 + done if stage else 0, _ROUNDS + 2)
+        left = x.times(axes)
+        left = _orthonormal(_smooth(walk, left.sub_(left.mean(dim=0)), hops))
+        left = _smooth(walk.transposed, left, hops)
+        axes = x.transposed_times(left.sub_(left.mean(dim=0)))
+        del left
+    return _orthonormal(axes)
+
+
+def _smooth(walk: Sparse, vectors: Tensor, hops: Sequence[float], itself: float = 1) -> Tensor:
+    """(itself I + hops[0] W + hops[1] W² + ...) vectors, by Horner's rule."""
+    *earlier, last = (itself, *hops)
+    result = last * vectors
+    for weight in reversed(earlier):
+        result = walk.times(result).add_(vectors, alpha=weight)
+    return result
+
+
+def _orthonormal(matrix: Tensor) -> Tensor:
+    """The left singular vectors, strongest first; zeros in place of those that rounding swamps."""
+    values, vectors = _eigen(matrix)
+    sound = values > 1e-6 * values[0] + 1e-12
+    return matrix @ (vectors * torch.where(sound, values.rsqrt(), 0))
+
+
+def _eigen(matrix: Tensor) -> tuple[Tensor, Tensor]:
+    """The eigenvalues and eigenvectors of matrixᵀ matrix, the greatest first."""
+    values, vectors = torch.linalg.eigh((matrix.T @ matrix).double())
+    return values.flip(0).float(), vectors.flip(1).float()

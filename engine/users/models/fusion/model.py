@@ -1,0 +1,124 @@
+"""Fitting ``fusion``, and placing users with it."""
+
+from __future__ import annotations
+
+from dataclasses import asdict, dataclass
+
+import numpy as np
+import pandas as pd
+import torch
+
+from engine.cache import Bundle
+from engine.contract import Fit, Problem
+from engine.geo.distance import haversine_km
+from engine.learn.device import choose_device
+from engine.learn.layers import count_parameters, restore, weights_of
+from engine.learn.loop import chunks
+from engine.learn.radius import Radius
+from engine.progress import report
+from engine.users.contract import Placement, Visitors
+from engine.users.models.fusion.config import FusionConfig
+from engine.users.models.fusion.evidence import SOURCES, Evidence, Features
+from engine.users.models.fusion.places import Places, choose_places
+from engine.users.models.fusion.scorer import CHUNK, Scorer, train_scorer
+from engine.users.views import views_of
+
+_FEWEST_PLACES, _MOST_PLACES, _LABELS_A_PLACE = 300, 600, 20
+_AROUND_KM = 161.0
+
+
+def fit(problem: Problem, config: FusionConfig) -> Fit:
+    """Pick candidate places, gather the evidence for each, and learn how to weigh it."""
+    device, dev = choose_device(problem.device), problem.dev
+    given = problem.cell_labels or problem.train
+    most = config.places or min(max(len(given) // _LABELS_A_PLACE, _FEWEST_PLACES), _MOST_PLACES)
+    places = Places(choose_places(given, most), device)
+    evidence = Evidence(views_of(problem.corpus, problem.evidence), problem.train, places, config)
+    scorer, history = train_scorer(evidence, problem.train, dev, config.width, problem.seed)
+
+    answers = []
+    for part in chunks(problem.corpus.size, CHUNK):
+        report("Placing users", part.start, problem.corpus.size)
+        features = evidence.features(evidence.rows(np.arange(part.start, part.stop)))
+        answers.append(places.answer(scorer(features).softmax(dim=1), config.refine))
+    points = pd.concat(answers, ignore_index=True)
+
+    held_out = points.iloc[dev.rows]
+    errors = haversine_km(dev.lat, dev.lon, held_out["lat"], held_out["lon"])
+    radius = Radius.fit(held_out["doubt_km"].to_numpy(), errors)
+    tables = {"cells": places.table, "history": history}
+    state = Bundle({"radius": asdict(radius)}, tables, weights_of(scorer))
+    parameters = count_parameters(scorer) + evidence.coefficients
+    return Fit(_with_radius(points, radius), parameters, state, str(device))
+
+
+@dataclass(frozen=True)
+class Fusion:
+    """A trained model, on the CPU."""
+
+    evidence: Evidence
+    scorer: Scorer
+    radius: Radius
+    refine: bool
+
+    def place(self, visitors: Visitors) -> Placement:
+        """Locate the visitors."""
+        parts = [np.zeros((0, len(self.evidence.places)), np.float32)]
+        for part in chunks(visitors.words.shape[0], CHUNK):
+            some = Visitors(visitors.words[part], visitors.ties[part], visitors.stands_for)
+            parts.append(self.scorer(self._features(some)).softmax(dim=1).numpy())
+        probabilities = np.concatenate(parts)
+        points = self.evidence.places.answer(torch.from_numpy(probabilities), self.refine)
+        return Placement(_with_radius(points, self.radius), probabilities)
+
+    def sources(self, visitor: Visitors) -> pd.DataFrame:
+        """Each source, where it alone points, and its ``effect``.
+
+        The effect is how far the log probability of being within 161 km of the answer falls when
+        that source is silenced.
+        """
+        places, layout = self.evidence.places, self.evidence.layout
+        whole = self._features(visitor)
+        values = whole.values[:, :1].repeat(1, 1 + len(layout), 1)  # a copy for each source
+        for copy, columns in enumerate(layout.values(), start=1):
+            values[columns, copy] = 0
+        offset = whole.offset[:1].expand(1 + len(layout), -1)
+        logs = self.scorer(Features(values, offset)).log_softmax(dim=1)
+        answer = places.answer(logs[:1].exp(), self.refine)
+        km = places.km_from(answer["lat"].to_numpy(), answer["lon"].to_numpy())[0]
+        near = logs[:, km <= max(_AROUND_KM * places.unit, km.min())].logsumexp(dim=1).numpy()
+
+        finest = torch.stack([values[columns.start, 0] for columns in layout.values()])
+        speaks = (finest.abs().amax(dim=1) > 1e-4).numpy()
+        points = places.table.iloc[(finest + offset[0]).argmax(dim=1).numpy()]
+        table = {
+            "source": [SOURCES[name] for name in layout],
+            "effect": np.where(speaks, near[0] - near[1:], 0),
+            "lat": np.where(speaks, points["lat"], np.nan),
+            "lon": np.where(speaks, points["lon"], np.nan),
+        }
+        return pd.DataFrame(table)
+
+    def layers(self, rows: np.ndarray) -> dict[str, np.ndarray]:
+        """The label-free vectors of some corpus users, from the narrowest view to the widest."""
+        vectors = self.evidence.vectors(np.asarray(rows))
+        return {SOURCES[name]: values.numpy() for name, values in vectors.items()}
+
+    def _features(self, visitors: Visitors) -> Features:
+        return self.evidence.features(self.evidence.visitors(visitors))
+
+
+def load(problem: Problem, config: FusionConfig, state: Bundle) -> Fusion:
+    """The stored scorer, over evidence that is counted again from the training labels.
+
+    The evidence does not depend on the signs or order of the embedding's axes, so a run opens
+    on another machine that has made its own embedding.
+    """
+    places = Places(state.tables["cells"], torch.device("cpu"))
+    evidence = Evidence(views_of(problem.corpus, problem.evidence), problem.train, places, config)
+    scorer = restore(Scorer(evidence.width, config.width), state.arrays)
+    return Fusion(evidence, scorer, Radius(**state.meta["radius"]), config.refine)
+
+
+def _with_radius(points: pd.DataFrame, radius: Radius) -> pd.DataFrame:
+    return points[["lat", "lon"]].assign(radius_km=radius(points["doubt_km"].to_numpy()))
