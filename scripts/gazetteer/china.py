@@ -17,7 +17,14 @@ import shapely
 from pypinyin import lazy_pinyin
 
 from engine.geo.datums import convert
-from scripts.gazetteer.place import Place, chinese_names, geonames, key, package_file
+from scripts.gazetteer.place import (
+    Place,
+    chinese_names,
+    geonames,
+    key,
+    package_file,
+    town_radius_km,
+)
 
 TOWN_RADIUS_KM = 3.0
 _PEOPLES = (
@@ -40,7 +47,7 @@ _LATIN = {
     "澳门": "Macau", "西安": "Xi'an", "哈尔滨": "Harbin", "呼和浩特": "Hohhot", "拉萨": "Lhasa",
     "乌鲁木齐": "Urumqi", "喀什": "Kashgar", "鄂尔多斯": "Ordos", "齐齐哈尔": "Qiqihar",
 }  # fmt: skip
-_READINGS = {"朝": "chao", "都": "du", "长": "chang", "什": "shi", "勒": "le"}  # in place names
+_READINGS = {"朝": "chao", "都": "du", "长": "chang", "勒": "le"}  # in place names
 
 Outlines = dict[Place, Any]  # shapely geometries, in WGS-84
 
@@ -209,6 +216,8 @@ def _towns(outlines: Outlines) -> list[Place]:
         place.latin, place.population = town["name"], town["population"]
         if town["countrycode"] != "CN":
             place.radius_km, place.names = 1.5, {key(town["name"])}
+        if place.population >= 500_000:
+            place.radius_km = town_radius_km(place.population) / 2  # denser than US towns
         for other in names:
             if other.endswith(_TOWN_SUFFIXES):
                 add_name(place, other)

@@ -73,4 +73,4 @@ def chinese_names(town: dict[str, Any]) -> list[str]:
 
 def town_radius_km(population: int) -> float:
     """The radius of a town with no known outline, fitted to US shops' distances from the centre."""
-    return max(2.5, 0.145 * population**0.335)
+    return max(4.5, 0.21 * population**0.31)

@@ -71,7 +71,8 @@ def places() -> list[Place]:
     for (code, name), inside in codes.explode("others").groupby(["state", "others"]):
         if not by_name[code, key(name)]:
             postal_town(code, name, inside)
-    for town in towns:  # La Grange and LaGrange
+    for town in towns:  # LaGrange for La Grange, and Clinton for Clinton Township
+        town.short_names |= {name.removesuffix(" twp") for name in town.names}
         town.short_names |= {name.replace(" ", "") for name in town.names if name.find(" ") == 2}
     postcodes.sort(key=lambda place: place.name)
     return [*states.values(), *counties, *towns, *postcodes]
@@ -85,7 +86,7 @@ def _zip_codes(states: set[str]) -> pd.DataFrame:
     xyz = to_xyz(codes["lat"], codes["lon"])
     areas = np.unique(xyz[codes["zip_code_type"].eq("STANDARD")], axis=0)
     spacing = KDTree(areas).query(xyz, k=[2, 3, 4])[0].mean(axis=1) * EARTH_RADIUS_KM
-    return codes.assign(radius_km=np.clip(0.6 * spacing, 1, 25), county=codes["county"].fillna(""))
+    return codes.assign(radius_km=np.clip(0.75 * spacing, 1, 25), county=codes["county"].fillna(""))
 
 
 def _area(name: str, kind: str, parent: Place | None, codes: pd.DataFrame) -> Place:

@@ -1,0 +1,133 @@
+"""Choosing between a trained model's answer and the gazetteer's.
+
+A model knows streets, but only those of its data, and will find a likeness for anything. The
+gazetteer knows every district and no street. So the model answers unless the text names a place
+that its answer does not lie in, or names nothing but a place.
+"""
+
+from __future__ import annotations
+
+import math
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from engine.addresses.gazetteer.places import Place, gazetteer
+from engine.addresses.gazetteer.reading import Option, Reading, read
+from engine.geo.distance import haversine_km
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_PRECISIONS = ((1.0, "street"), (5.0, "town"), (20.0, "district"), (100.0, "city"))
+_NAMED_WITHIN_KM = 25.0
+
+
+class Verdict(NamedTuple):
+    """An answer in WGS-84; NaN where it has no point."""
+
+    status: str
+    lat: float = math.nan
+    lon: float = math.nan
+    radius_km: float = math.nan
+    code: str = ""
+    province: str = ""
+    city: str = ""
+    district: str = ""
+    matched: str = ""
+    precision: str = ""
+    source: str = ""
+
+
+def from_gazetteer(reading: Reading) -> Verdict:
+    """The gazetteer's own answer."""
+    if not reading.options:
+        return Verdict("not_found", matched="no known place" if reading.text else "no address")
+    place, _, radius_km = reading.options[0]
+    if not place.country:
+        return Verdict("not_found", matched=f"{place.label} is not covered")
+    point = place.lat, place.lon, radius_km
+    return Verdict(reading.status, *point, "", *_names(place), place.label, place.kind, "gazetteer")
+
+
+def settle(readings: list[Reading], located: pd.DataFrame) -> list[Verdict]:
+    """The answer for each text, given a model's ``locate`` table for the same texts."""
+    blank = [""] * len(located)
+    status, lat, lon, radius_km, code, matched = (
+        located[name].tolist() if name in located else blank
+        for name in ("status", "lat", "lon", "radius_km", "code", "matched")
+    )
+    homes = _options_that_hold(readings, np.array(lat), np.array(lon))
+    verdicts, unnamed = [], []
+    for at, (reading, home) in enumerate(zip(readings, homes, strict=True)):
+        if not reading.text or not _trusted(reading, home, status[at], radius_km[at], matched[at]):
+            verdicts.append(from_gazetteer(reading))
+            continue
+        radius = max(radius_km[at], home.radius_km) if home and reading.bare else radius_km[at]
+        contested = reading.options and not home and not _shares_place(reading, matched[at])
+        point = "ambiguous" if contested else status[at], lat[at], lon[at], radius, code[at]
+        names = _names(home.place) if home else ("", "", "")
+        verdicts.append(Verdict(*point, *names, matched[at], _precision(radius), "model"))
+        if not home:
+            unnamed.append(at)
+    if unnamed:  # the nearest place tells the province and city, but too often not the district
+        points = np.array([(lat[at], lon[at]) for at in unnamed]).T
+        for at, place in zip(unnamed, gazetteer().nearest(*points, _NAMED_WITHIN_KM), strict=True):
+            if place:
+                verdicts[at] = verdicts[at]._replace(province=place.province, city=place.city)
+    return verdicts
+
+
+def _trusted(
+    reading: Reading, home: Option | None, status: str, radius_km: float, matched: str
+) -> bool:
+    """Whether the model answers. ``home`` is the named place that holds its point, if one does."""
+    if status == "not_found":
+        return False
+    if not reading.options:
+        return True
+    if home and not home.place.country:  # a model trained abroad
+        return True
+    if reading.bare and not (home and home.place.kind == "town"):
+        return False
+    if home:
+        return radius_km <= reach_km(home.place)
+    return not reading.firm or (_shares_place(reading, matched) and status == "ok")
+
+
+def _options_that_hold(
+    readings: list[Reading], lat: np.ndarray, lon: np.ndarray
+) -> list[Option | None]:
+    """For each text, the first place that it may mean within reach of the model's point."""
+    homes: list[Option | None] = [None] * len(readings)
+    pairs = [(at, option) for at, reading in enumerate(readings) for option in reading.options]
+    if pairs:
+        rows = [at for at, _ in pairs]
+        there = np.array([(option.place.lat, option.place.lon) for _, option in pairs]).T
+        distances = haversine_km(lat[rows], lon[rows], *there).tolist()
+        for (at, option), distance in zip(pairs, distances, strict=True):
+            if homes[at] is None and distance <= reach_km(option.place):
+                homes[at] = option
+    return homes
+
+
+def reach_km(place: Place) -> float:
+    """How far from its point an address may lie and still be of that place."""
+    return 1.5 * place.radius_km + 10
+
+
+def _shares_place(reading: Reading, matched: str) -> bool:
+    """Whether the model's match names the same place: then its data knows the name better."""
+    rows = {option.place.row for option in reading.options}
+    return any(option.place.row in rows for option in read(matched).options)
+
+
+def _names(place: Place) -> tuple[str, str, str]:
+    return place.province, place.city, place.district
+
+
+def _precision(radius_km: float) -> str:
+    for most_km, name in _PRECISIONS:
+        if radius_km <= most_km:
+            return name
+    return "province"

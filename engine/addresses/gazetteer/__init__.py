@@ -1,0 +1,1 @@
+"""The built-in geocoder, which places a text by the names of places in it."""
