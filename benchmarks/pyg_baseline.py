@@ -1,15 +1,18 @@
 """The paper's highway GCN written plainly on PyTorch Geometric, with the authors' settings.
 
 It is the yardstick for speed. It is handed the same views as Wherelab's models, ready made, and
-keeps the text sparse and the normalised graph cached, as a careful user of the library would.
+keeps the text and the graph as sparse tensors and the normalised graph cached, which is the
+library's fast path.
 """
 
 import copy
 import time
+import warnings
 from dataclasses import dataclass
 
 import numpy as np
 import torch
+from scipy.sparse import csr_array
 from torch import nn
 from torch.nn import functional as F
 from torch_geometric.nn import GCNConv
@@ -55,6 +58,12 @@ class Baseline:
     epochs: int
 
 
+def _tensor(matrix: csr_array) -> torch.Tensor:
+    starts, columns = torch.tensor(matrix.indptr).long(), torch.tensor(matrix.indices).long()
+    with warnings.catch_warnings(action="ignore"):  # that sparse tensors are in beta
+        return torch.sparse_csr_tensor(starts, columns, torch.tensor(matrix.data), matrix.shape)
+
+
 def fit_baseline(problem: Problem) -> Baseline:
     """Train on the CPU until dev loss stops falling. The time leaves out making the views."""
     views, train, dev = views_of(problem.corpus), problem.train, problem.dev
@@ -66,9 +75,7 @@ def fit_baseline(problem: Problem) -> Baseline:
     lat, lon = cells.table["lat"].to_numpy(), cells.table["lon"].to_numpy()
     train_cells = torch.tensor(cells.members[np.searchsorted(given.rows, train.rows)])
     dev_cells = torch.tensor(haversine_km(dev.lat[:, None], dev.lon[:, None], lat, lon).argmin(1))
-    parts = (torch.tensor(part) for part in (x.indptr, x.indices, x.data))
-    text = torch.sparse_csr_tensor(*parts, size=x.shape, check_invariants=False)  # type: ignore[arg-type]
-    edges = torch.tensor(np.stack(graph.nonzero()), dtype=torch.long)
+    text, edges = _tensor(x), _tensor(graph)
 
     model = HighwayGCN(x.shape[1], len(cells))
     optimiser = torch.optim.Adam(model.parameters(), lr=RATE)

@@ -47,15 +47,15 @@ class Targets:
         errors = self.dev_km[np.arange(len(scores)), scores.argmax(axis=1)]
         return float(np.exp(np.log(_NEAR_KM + errors).mean()) - _NEAR_KM)
 
-    def nearness(self, scale_km: float) -> np.ndarray:
-        """(cells, cells) one for a cell and itself, falling by e every ``scale_km``."""
+    def nearness(self) -> np.ndarray:
+        """(cells, cells) one for a cell and itself, falling by e every 100 km."""
         lat, lon = (self.cells[axis].to_numpy() for axis in ("lat", "lon"))
         km = haversine_km(lat[:, None], lon[:, None], lat, lon)
-        return np.exp(-np.minimum(km / scale_km, 20)).astype(np.float32)
+        return np.exp(-np.minimum(km / _AROUND_KM, 20)).astype(np.float32)
 
     def density(self) -> np.ndarray:
         """(cells,) the share of training labels around each cell, the nearer counting for more."""
-        around = self.nearness(_AROUND_KM) @ np.bincount(self.train, minlength=len(self.cells))
+        around = self.nearness() @ np.bincount(self.train, minlength=len(self.cells))
         return (around / around.sum()).astype(np.float32)
 
 

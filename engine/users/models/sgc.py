@@ -1,8 +1,8 @@
 """Simple graph convolution (Wu et al. 2019): a linear classifier of S = Â^K X.
 
-The classifier is ridge regression to one-hot cells, solved by conjugate gradients and stopped on
-dev. S would be dense, so it is never made: each product with it is K + 1 sparse ones. With K = 0
-this is the ``text`` model.
+The classifier is ridge regression to how near a user is to each cell, solved by conjugate gradients
+and stopped on dev. S would be dense, so it is never made: each product with it is K + 1 sparse
+ones. With K = 0 this is the ``text`` model.
 """
 
 from __future__ import annotations
@@ -24,7 +24,6 @@ from engine.users.fields import Fields
 from engine.users.views import views_of
 
 _MOST_STEPS, _PATIENCE = 40, 3
-_NEAR_KM = 30.0
 
 
 def fit(problem: Problem, config: TextConfig) -> Fit:
@@ -33,7 +32,7 @@ def fit(problem: Problem, config: TextConfig) -> Fit:
     hops, self_loop = _smoothing(config)
     factors = [views.text, *([views.adjacency(self_loop)] * hops if hops else [])]
     rows, cells = problem.train.rows, len(targets.cells)
-    wanted = targets.nearness(_NEAR_KM)[targets.train]  # Y (labels, cells)
+    wanted = targets.nearness()[targets.train]  # Y (labels, cells)
     bias = wanted.mean(axis=0)
     wanted -= bias
     weights = np.zeros((views.text.shape[1], cells), np.float32)

@@ -9,14 +9,15 @@ import torch
 from scipy.sparse import csr_array
 from torch import Tensor, nn
 
-from engine.learn.layers import dropout, initialise
+from engine.learn.layers import MixedLinear, dropout, initialise
 from engine.learn.loop import chunks
 from engine.learn.sparse import Sparse, SparseLinear
 from engine.users.configs import GcnLpConfig
+from engine.users.fields import MOST_ROWS
 from engine.users.presets import preset_for
 from engine.users.views import Views
 
-_LABEL_GAIN = 1.0
+_LABEL_GAIN = 4.0  # a row of Ŷ has one entry, and small first weights leave GCN-LP on a plateau
 _GATE_BIAS = -4.0  # gates start nearly shut, so a deep network starts as a shallow one
 
 
@@ -36,8 +37,8 @@ class Convolution(Hop):
 
     def __init__(self, width: int, gated: bool) -> None:
         super().__init__()
-        self.linear = nn.Linear(width, width)
-        self.gate = nn.Linear(width, width) if gated else None
+        self.linear = MixedLinear(width, width)
+        self.gate = MixedLinear(width, width) if gated else None
 
     def forward(self, around: Tensor, own: Tensor) -> Tensor:
         new = torch.tanh(self.linear(around))  # (users, width)
@@ -49,7 +50,7 @@ class Output(Hop):
 
     def __init__(self, width: int, cells: int) -> None:
         super().__init__()
-        self.linear = nn.Linear(width, cells)
+        self.linear = MixedLinear(width, cells)
 
     def forward(self, around: Tensor, own: Tensor) -> Tensor:
         return self.linear(around)  # (users, cells)
@@ -61,11 +62,13 @@ class HighwayGCN(nn.Module):
     def __init__(self, config: GcnLpConfig, views: Views, cells: int) -> None:
         super().__init__()
         width = config.width or preset_for(views.corpus.size).gcn_width
-        self.config = config
+        self.config, self.convolves_first = config, config.convolve_first
+        if config.convolve_first is None:  # better on dev, but it doubles a sampled field
+            self.convolves_first = views.corpus.size <= MOST_ROWS
         # [X, Ŷ] W is X W_x + Ŷ W_y, and the first term is the same whatever labels are fed.
         self.text = SparseLinear(len(views.text_columns) if config.reads_text else 0, width)
         self.labels = nn.Parameter(torch.empty(cells if config.reads_labels else 0, width))
-        hops: list[Hop] = [Spread()] if config.convolve_first else []
+        hops: list[Hop] = [Spread()] if self.convolves_first else []
         hops += [Convolution(width, config.gates) for _ in range(config.layers - 1)]
         self.hops = nn.ModuleList([*hops, Output(width, cells)])
 
@@ -84,7 +87,7 @@ class HighwayGCN(nn.Module):
         h = self.text(self._sparse(text[:, :0] if not self.config.reads_text else text))
         if self.config.reads_labels:
             h = h + self._sparse(labels) @ self.labels
-        return h if self.config.convolve_first else torch.tanh(h)
+        return h if self.convolves_first else torch.tanh(h)
 
     def outputs(
         self,
@@ -93,7 +96,7 @@ class HighwayGCN(nn.Module):
         blocks: Sequence[csr_array],
         rng: np.random.Generator | None = None,
     ) -> Iterator[Tensor]:
-        """Run over a field: the input of each hop, and last the logits. ``rng`` turns on dropout."""
+        """Over a field: the input of each hop, and last the logits. ``rng`` turns on dropout."""
         h = dropout(self.first(text, labels), self.config.dropout, rng)
         for hop, block in zip(self.hops, blocks, strict=True):
             yield h

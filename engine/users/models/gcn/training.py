@@ -25,7 +25,7 @@ from engine.users.views import views_of
 
 FEED_FROM = 0.2  # the training accuracy at which predicted labels join the input
 _STEPS = 3  # an epoch's steps, when each can take in the whole graph
-_SAMPLED_STEPS, _BATCH, _FANOUTS = 60, 512, (10, 2, 1)  # and when it must be sampled
+_SAMPLED_STEPS, _BATCH, _FANOUTS = 100, 512, (8, 1)  # and when it must be sampled
 
 
 def fit(problem: Problem, config: GcnLpConfig) -> Fit:
@@ -64,6 +64,7 @@ class Trainer:
             patience=self.config.patience or patience,
         )
         report("Locating every user")
+        network.eval()
         guesses = self.guesses(np.arange(len(self.rows)))
         labels = guesses.knowing(self.rows, self.targets.train).matrix()
         gates = self.gates(labels)
@@ -114,7 +115,9 @@ class Trainer:
         """The labels that each step of an epoch takes its loss on."""
         if not self.sampled:
             return [hidden] * _STEPS
-        return (batches(hidden, _BATCH, self.rng) * _STEPS)[:_SAMPLED_STEPS]
+        return (batches(hidden, _BATCH, self.rng) * _STEPS)[
+            : max(_STEPS, min(_SAMPLED_STEPS, -(-len(hidden) // _BATCH)))
+        ]
 
     def step(self, batch: np.ndarray, labels: csr_array) -> tuple[float, float]:
         """One update. Returns the batch's loss and accuracy."""
@@ -127,7 +130,7 @@ class Trainer:
 
     @torch.no_grad()
     def gates(self, labels: csr_array) -> pd.DataFrame:
-        """How open each layer's gates are for dev users: the mean, and the 10th and 90th centile."""
+        """How open each layer's gates are for dev users: the mean, 10th and 90th centile."""
         rows, found = self.targets.dev.rows[:500], []
         field = self.fields.of_rows(rows, len(self.network.hops))
         inputs = self.network.outputs(self.text[field.rows], labels[field.rows], field.blocks)
