@@ -1,0 +1,1 @@
+"""The decoder, search and training that ``cfm``, ``rnn`` and ``bilstm`` share."""

@@ -1,0 +1,111 @@
+"""Training by teacher forcing, for a set number of steps, keeping the weights best on dev."""
+
+import time
+from collections.abc import Callable
+
+import numpy as np
+import pandas as pd
+import torch
+from torch.nn import functional
+
+from engine.addresses.models.seq2seq.batches import Examples
+from engine.addresses.models.seq2seq.checkpoint import Training
+from engine.addresses.models.seq2seq.network import Network, Table
+from engine.addresses.models.seq2seq.settings import Settings
+from engine.contract import Problem
+from engine.errors import InputError
+from engine.progress import report
+
+CHECKPOINT_SECONDS = 60.0  # the clock decides when to save, never what is learned
+_LEAST_STEPS_BETWEEN_CHECKS = 50
+_WARM_UP = 0.05
+_TABLE_RATE = 3.0  # times the learning rate: most of a table's vectors are seldom updated
+
+
+def train(
+    network: Network,
+    examples: Examples,
+    check: Callable[[], dict[str, float]],
+    settings: Settings,
+    problem: Problem,
+) -> pd.DataFrame:
+    """Train in place and give the history. ``check`` scores dev, with ``dev_error_km``."""
+    run = Training(network, _optimisers(network, settings.learning_rate))
+    if problem.workspace:
+        run.resume(problem.workspace)
+    per_epoch = -(-len(examples.texts) // settings.batch_size)
+    per_check = per_epoch * -(-_LEAST_STEPS_BETWEEN_CHECKS // per_epoch)
+    batches, saved = [], time.monotonic()
+    while run.step < settings.steps:
+        report("Training", run.step, settings.steps)
+        epoch, place = divmod(run.step, per_epoch)
+        if place == 0 or not batches:
+            rng = np.random.default_rng([problem.seed, epoch])
+            batches = examples.batches(settings.batch_size, settings.variation, rng)
+        torch.manual_seed(problem.seed * 1_000_003 + run.step)  # dropout, resumed or not
+        run.losses.append(_learn(run, *batches[place], _schedule(run.step, settings.steps)))
+        run.step += 1
+        if run.step % per_check == 0 or run.step == settings.steps:
+            _record(run, run.step / per_epoch, check)
+        if problem.workspace and time.monotonic() - saved >= CHECKPOINT_SECONDS:
+            run.save(problem.workspace)
+            saved = time.monotonic()
+    if problem.workspace and problem.workspace.exists():  # a long run: placing is long too
+        run.save(problem.workspace)
+    network.load_state_dict(run.best)
+    network.zero_grad()
+    network.eval()
+    return pd.DataFrame(run.history)
+
+
+def _learn(run: Training, texts: list[str], codes: np.ndarray, share_of_rate: float) -> float:
+    network = run.network.train()
+    network.zero_grad()
+    device = next(network.parameters()).device
+    with torch.autocast(device.type, torch.bfloat16, enabled=_has_bfloat16(device)):
+        scores, truth = network(texts, codes)
+    loss = functional.cross_entropy(scores, truth)
+    if not loss.isfinite():
+        raise InputError("training diverged; try a lower learning rate")
+    loss.backward()
+    dense = [p for p in network.parameters() if p.grad is not None and not p.grad.is_sparse]
+    torch.nn.utils.clip_grad_norm_(dense, 1.0, foreach=True)
+    for optimiser in run.optimisers:
+        for group in optimiser.param_groups:
+            group["lr"] = group["peak"] * share_of_rate
+        optimiser.step()
+    return loss.item()
+
+
+def _record(run: Training, epoch: float, check: Callable[[], dict[str, float]]) -> None:
+    run.network.eval()
+    row = {"epoch": round(epoch, 3), "train_loss": float(np.mean(run.losses)), **check()}
+    if all(row["dev_error_km"] <= earlier["dev_error_km"] for earlier in run.history):
+        run.best = {k: v.to("cpu", copy=True) for k, v in run.network.state_dict().items()}
+    run.history.append(row)
+    run.losses = []
+
+
+def _schedule(step: int, steps: int) -> float:
+    """Up in a straight line, then down in one."""
+    return min((step + 1) / max(_WARM_UP * steps, 1), (steps - step) / ((1 - _WARM_UP) * steps), 1)
+
+
+def _optimisers(network: Network, rate: float) -> list[torch.optim.Optimizer]:
+    tables = {module.weight: None for module in network.modules() if isinstance(module, Table)}
+    own = network.encoder.pretrained_rate
+    groups = [
+        {"params": [p for p in part.parameters() if p not in tables], "peak": peak}
+        for part, peak in ((network.encoder, rate if own is None else own), (network.decoder, rate))
+    ]
+    return [
+        torch.optim.AdamW(groups, betas=(0.9, 0.98), fused=True),
+        torch.optim.SparseAdam([{"params": list(tables), "peak": rate * _TABLE_RATE}]),
+    ]
+
+
+def _has_bfloat16(device: torch.device) -> bool:
+    """Whether the hardware computes in it. Where it is only emulated, float32 is faster."""
+    if device.type == "cuda":
+        return torch.cuda.get_device_capability(device) >= (8, 0)
+    return torch.cpu._is_avx512_bf16_supported()
