@@ -137,9 +137,9 @@ def geocode_many(
 def import_predictions(path: str | Path, *, name: str | None = None, **reading: Any) -> Run:
     """A table of true and predicted coordinates from any other system, as a run."""
     from engine.data.options import ReadOptions
-    from engine.runs.importing import import_table
+    from engine.runs import importing
 
-    return import_table(Path(path), ReadOptions(**reading), name)
+    return importing.import_predictions(Path(path), ReadOptions(**reading), name).runs[0]
 
 
 def _for_task(run: str | Run, task: str) -> Run:

@@ -5,6 +5,7 @@ import types
 import typing
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, TypeVar
 
 from engine.errors import InputError
@@ -62,6 +63,7 @@ class Option:
         return value
 
 
+@cache
 def options_of(config: type) -> dict[str, Option]:
     """The options that a config class declares, by name."""
     hints = typing.get_type_hints(config)

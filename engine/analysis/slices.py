@@ -42,13 +42,8 @@ def worst_slices(
             if all(sign * value > worse and n < 0.8 * size for worse, size in parts):
                 found[key] = (sign * value, n)
     promise = {k: (bad - overall) * n**0.5 for k, (bad, n) in found.items() if bad > overall}
-    rows = []
-    for key in sorted(promise, key=promise.__getitem__, reverse=True)[:_SHORTLIST]:
-        error = error_km[members(facets, dict(key))]
-        label = " and ".join(f"{name}: {level}" for name, level in key)
-        shares = 100 * len(error) / len(error_km), 100 * error.sum() / error_km.sum()
-        rows.append([label, dict(key), len(error), *measure(error, metric), *shares])
-    table = pd.DataFrame(rows, columns=COLUMNS)
+    shortlist = sorted(promise, key=promise.__getitem__, reverse=True)[:_SHORTLIST]
+    table = _described(error_km, facets, [dict(key) for key in shortlist], metric)
     ranked = table.sort_values("low" if sign > 0 else "high", ascending=sign < 0, kind="stable")
     return ranked.head(most).reset_index(drop=True)
 
@@ -60,8 +55,23 @@ def members(facets: pd.DataFrame, conditions: dict[str, str]) -> np.ndarray:
     )
 
 
-def profile(error_km: np.ndarray, facet: pd.Series, metric: str) -> pd.DataFrame:
-    """The metric, with its interval, at every level of one facet."""
-    groups = pd.Series(error_km, index=facet.index).groupby(facet, observed=True)
-    rows = [(level, len(error), *measure(error.to_numpy(), metric)) for level, error in groups]
-    return pd.DataFrame(rows, columns=["level", "n", "value", "low", "high"])
+def profile(
+    error_km: np.ndarray, facets: pd.DataFrame, name: str, metric: str, smallest: int, most: int
+) -> pd.DataFrame:
+    """The slices of one facet: its ``most`` largest levels, in their own order if they have one."""
+    sizes = facets[name].value_counts()
+    levels = sizes[sizes >= smallest].head(most).index
+    ordered = levels.sort_values() if facets[name].cat.ordered else levels
+    return _described(error_km, facets, [{name: level} for level in ordered], metric)
+
+
+def _described(
+    error_km: np.ndarray, facets: pd.DataFrame, chosen: list[dict[str, str]], metric: str
+) -> pd.DataFrame:
+    rows = []
+    for conditions in chosen:
+        error = error_km[members(facets, conditions)]
+        label = " and ".join(f"{name}: {level}" for name, level in conditions.items())
+        shares = 100 * len(error) / len(error_km), 100 * error.sum() / max(error_km.sum(), 1e-9)
+        rows.append([label, conditions, len(error), *measure(error, metric), *shares])
+    return pd.DataFrame(rows, columns=COLUMNS)

@@ -9,6 +9,7 @@ from engine.data.dataset import Dataset
 from engine.errors import InputError
 from engine.runs.labels import MIN_LABELS
 from engine.runs.registry import models_for
+from engine.runs.spec import LABEL_CHOICES
 from engine.runs.sweeps import Sweep
 
 FRACTIONS = (0.01, 0.02, 0.05, 0.1, 0.2, 0.4, 1.0)
@@ -62,6 +63,13 @@ EXPERIMENTS = {
         "Label fraction",
         ("prior", _names("users")[0], *_PAPERS_THREE),
         {"label_fraction": FRACTIONS},
+        seeds=3,
+    ),
+    "choice": Experiment(
+        "users",
+        "Random and chosen labels",
+        _names("users")[:1],
+        {"label_fraction": FRACTIONS[:5], "label_choice": LABEL_CHOICES},
         seeds=3,
     ),
     "depth": Experiment(

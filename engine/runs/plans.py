@@ -70,6 +70,11 @@ def _beyond_starters(datasets: list[Dataset], group: str) -> Iterator[Job]:
     yield from projections("umap")
 
 
+def is_common(character: str, dataset: Dataset) -> bool:
+    """Whether a character is used often enough to be worth projecting."""
+    return dataset.corpus.texts.str.contains(character, regex=False).sum() >= 20
+
+
 def _projections(dataset: Dataset, method: str) -> Iterator[Projection]:
     regions = largest_regions(dataset)
     if dataset.task == "users":
@@ -79,5 +84,5 @@ def _projections(dataset: Dataset, method: str) -> Iterator[Projection]:
             yield Projection("layers", spec.key(dataset), method, regions=regions)
         if "characters" in spec.entry.offers:
             for character in POLYSEMES:
-                if dataset.corpus.texts.str.contains(character).sum() >= 20:
+                if is_common(character, dataset):
                     yield Projection("character", spec.key(dataset), method, character=character)

@@ -50,9 +50,14 @@ def walk(data: str) -> None:
     hops(Dataset.open(data))
 
 
-def load(name: str) -> str:
-    """Build a sample."""
-    return engine.load(name).key
+def suggest(run: str, count: int) -> list[dict[str, Any]]:
+    """The users whom a run would gain most from having labelled: ``row``, ``score``, ``reason``."""
+    from engine.users.choose import worth_labelling
+
+    found = engine.open_run(run)
+    table = found.predictions
+    labelled, radius_km = table.index[table["labelled"]].to_numpy(), table["radius_km"].to_numpy()
+    return worth_labelling(found.dataset.corpus, labelled, radius_km, count).to_dict("records")
 
 
 def download(name: str) -> str:

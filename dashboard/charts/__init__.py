@@ -1,0 +1,1 @@
+"""Pure functions from a table to a figure. Nothing here imports Streamlit."""

@@ -1,0 +1,59 @@
+"""The server's one job queue, and what it starts by itself."""
+
+import atexit
+import threading
+from contextlib import suppress
+
+import engine
+from dashboard.settings import settings
+from engine import cache
+from engine.data.samples import SAMPLES
+from engine.errors import InputError
+from engine.runs import plans
+from engine.runs.jobs import Job, Queue
+from engine.runs.spec import RunSpec
+from engine.runs.sweeps import Sweep
+
+FILLING = "Filling the samples' pages"
+FIRST_SAMPLE = next(iter(SAMPLES))
+_DEMO_QUEUE = 32
+
+_lock = threading.Lock()
+_queues: dict[str, Queue] = {}
+
+
+def queue() -> Queue:
+    """The queue, made on first use."""
+    with _lock:
+        if (home := str(cache.home())) not in _queues:
+            limits = {"quick": _DEMO_QUEUE, "plot": _DEMO_QUEUE} if settings().demo else {}
+            _queues[home] = Queue(limits)
+            atexit.register(_queues[home].close)
+            threading.Thread(target=_start, args=(_queues[home],), daemon=True).start()
+        return _queues[home]
+
+
+def stop_filling() -> None:
+    """Do not fill this store again."""
+    cache.write_json(cache.folder("settings", "filled.json"), True)
+
+
+def _start(jobs: Queue) -> None:
+    """Train what the first page needs, warm the worker, then fill the store once."""
+    with suppress(InputError, OSError):  # the pages meet the same fault, and show it
+        first = engine.load(FIRST_SAMPLE)
+        filled = cache.read_json(cache.folder("settings", "filled.json"))
+        starters = Sweep(first, tuple(plans.first_starters(first)))
+        if not filled:
+            for job in plans.sweep_jobs(starters, "quick", "Starter runs"):
+                jobs.submit(job)
+        warming = Job("warm", {"run": RunSpec.of(first).key(first)}, "Warming up", "quick")
+        jobs.submit(warming).finished.wait()
+        if filled or not settings().fill:
+            return
+        samples = [engine.load(name) for name in SAMPLES]
+        for job in [jobs.submit(job) for job in plans.filling(samples, FILLING)]:
+            job.finished.wait()
+            if job.state == "cancelled":
+                return
+        stop_filling()
