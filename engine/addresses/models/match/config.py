@@ -12,7 +12,7 @@ class Config:
 
     candidates: int = option(24, "Training rows retrieved by text for a query", low=1, high=200)
     queries: int = option(12_000, "Training rows replayed to teach the ranker", low=0, high=200_000)
-    trees: int = option(100, "Boosted trees in the ranker", low=1, high=2_000)
+    epochs: int = option(10, "The ranker's passes over those queries", low=1, high=1_000)
 
 
 ENTRY = Entry(
