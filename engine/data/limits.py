@@ -11,8 +11,10 @@ SMALL_BYTES = 100_000_000
 ROWS = 5_000_000  # users, addresses or predictions
 POSTS = 50_000_000  # rows of a table of posts or of edges
 COLUMNS = 1000
+CELLS = 400_000_000
 SHEET_CELLS = 30_000_000  # in the rectangle that holds a sheet's values
 CELL_CHARACTERS = 2_000_000
+LINE_CHARACTERS = 4_000_000
 ADDRESS_CHARACTERS = 500
 
 
