@@ -17,7 +17,7 @@ _NATIVE_BFLOAT16 = getattr(torch.cpu, "get_capabilities", dict)().get("avx512_bf
 
 
 class MixedLinear(nn.Linear):
-    """A linear layer that trains with bfloat16 products on a CPU that has them, at thrice the speed.
+    """A linear layer that trains with bfloat16 products on a CPU that has them, which is faster.
 
     Weights and sums stay in float32, and so does everything in evaluation mode.
     """

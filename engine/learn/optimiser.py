@@ -59,4 +59,4 @@ class Adam:
         now = torch.linalg.vector_norm(values, dim=1) ** 2 / values.shape[1]
         square[rows] = _BETA2 * square[rows] + (1 - _BETA2) * now
         size = (square[rows] / (1 - _BETA2 ** steps[rows])).sqrt() + _EPSILON
-        weight.index_add_(0, rows, values.mul_(-self.rate / size[:, None]))
+        weight.index_add_(0, rows, values.contiguous().mul_(-self.rate / size[:, None]))

@@ -26,7 +26,7 @@ from engine.users.presets import bucket_for, preset_for
 
 _AROUND_KM = 100.0
 _NEAR_KM = 30.0  # errors are compared as log(_NEAR_KM + km): closer than this is about as good
-_MOST_DEV = 10_000  # more dev users than this add time and no certainty
+_MOST_DEV = 4_000  # more dev users than this add time and no certainty
 
 
 @dataclass(frozen=True)

@@ -46,7 +46,7 @@ class NetworkConfig(GraphConfig):
 
     width: int | None = option(None, "Units in a hidden layer.", low=1, high=4096)
     dropout: float = option(0.5, "The share of hidden units dropped in training.", low=0, high=0.95)
-    rate: float = option(0.01, "Adam's learning rate.", low=1e-6, high=1)
+    rate: float = option(0.003, "Adam's learning rate.", low=1e-6, high=1)
     epochs: int | None = option(None, "The most epochs.", low=1, high=10_000)
     patience: int | None = option(None, "Stop after this many epochs with no gain on dev.", low=1)
 
@@ -65,6 +65,7 @@ class DccaConfig(NetworkConfig):
 class GcnLpConfig(NetworkConfig):
     """The highway GCN over labels alone."""
 
+    rate: float = option(0.01, "Adam's learning rate.", low=1e-6, high=1)
     layers: int = option(3, "Hidden layers.", low=1, high=16)
     gates: bool = option(True, "Highway gates between layers.")
     convolve_first: bool | None = option(None, "Convolve the first layer too: one more hop.")

@@ -16,6 +16,7 @@ from engine.users.views import Views
 NEAR_KM = 161.0
 MOST_TEXT = 1_000_000  # characters
 _MOST_WORDS, _MOST_LINKS = 250, 50
+_MOST_ENTRIES = 1_000_000  # in all the copies: a much-mentioned user gets fewer of them
 
 
 @dataclass(frozen=True)
@@ -51,8 +52,9 @@ def explain(
     tied = np.diff(views.circles.members.indptr)[accounts]
     inside = accounts < views.corpus.size
     alone = ~inside & (tied <= (row is not None))  # an account that leads to nobody else
-    tried_words = np.argsort(views.word_users[words], kind="stable")[:_MOST_WORDS]
-    tried_links = np.lexsort((tied, ~inside, alone))[:_MOST_LINKS]
+    most = max(5, _MOST_ENTRIES // (1 + len(words) + len(accounts)))
+    tried_words = np.argsort(views.word_users[words], kind="stable")[: min(most, _MOST_WORDS)]
+    tried_links = np.lexsort((tied, ~inside, alone))[: min(most, _MOST_LINKS)]
 
     first_link = 1 + len(tried_words)
     copies = first_link + len(tried_links)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import cycle, islice
 
 import numpy as np
 import pandas as pd
@@ -24,8 +25,7 @@ from engine.users.models.gcn.network import Convolution, HighwayGCN
 from engine.users.views import views_of
 
 FEED_FROM = 0.2  # the training accuracy at which predicted labels join the input
-_STEPS = 3  # an epoch's steps, when each can take in the whole graph
-_SAMPLED_STEPS, _BATCH, _FANOUTS = 100, 512, (8, 1)  # and when it must be sampled
+_BATCH, _FANOUTS = 512, (8, 1)  # on a graph too large to take whole in one step
 
 
 def fit(problem: Problem, config: GcnLpConfig) -> Fit:
@@ -49,13 +49,15 @@ class Trainer:
         self.network = HighwayGCN(config, views, cells).start(self.rng).to(self.device)
         self.optimiser = Adam(self.network.parameters(), config.rate)
         self.sampled = users > MOST_ROWS
+        # An epoch costs a pass over the whole graph, so on a large one it holds more steps.
+        self.steps = min(100, max(20, len(self.rows) // (2 * _BATCH))) if self.sampled else 3
         self.blank = LabelInput.blank(users, cells)
         self.feeding = np.zeros(1, bool)  # restored with the weights
 
     def fit(self) -> Fit:
         """Run the job."""
         network, state = self.network, [*self.network.state_dict().values(), self.feeding]
-        most, patience = (6, 1) if self.sampled else (100, 4)
+        most, patience = (min(10, 600 // self.steps), 2) if self.sampled else (100, 4)
         history = train(
             "Training",
             self.epochs(),
@@ -114,10 +116,8 @@ class Trainer:
     def batches(self, hidden: np.ndarray) -> list[np.ndarray]:
         """The labels that each step of an epoch takes its loss on."""
         if not self.sampled:
-            return [hidden] * _STEPS
-        return (batches(hidden, _BATCH, self.rng) * _STEPS)[
-            : max(_STEPS, min(_SAMPLED_STEPS, -(-len(hidden) // _BATCH)))
-        ]
+            return [hidden] * self.steps
+        return list(islice(cycle(batches(hidden, _BATCH, self.rng)), self.steps))
 
     def step(self, batch: np.ndarray, labels: csr_array) -> tuple[float, float]:
         """One update. Returns the batch's loss and accuracy."""

@@ -1,0 +1,80 @@
+from itertools import islice
+
+import numpy as np
+import pytest
+import torch
+
+import engine
+from engine.learn import sparse
+from engine.runs.labels import problem_for
+from engine.runs.spec import RunSpec
+from engine.users.configs import GcnConfig
+from engine.users.models.gcn import training
+from engine.users.models.gcn.training import Trainer
+
+
+def trainer(dataset, **options):
+    return Trainer(problem_for(dataset, RunSpec("gcn")), GcnConfig(width=16, **options))
+
+
+@pytest.mark.parametrize("gates", [True, False])
+@pytest.mark.parametrize("convolve_first", [True, False])
+def test_the_network_is_equations_one_and_two(three_towns, gates, convolve_first):
+    job = trainer(three_towns, gates=gates, convolve_first=convolve_first)
+    network, labels = job.network.eval(), job.blank.knowing(job.rows, job.targets.train).matrix()
+    a, x, y = (torch.tensor(m.toarray()) for m in (job.adjacency, job.text, labels))
+    h = x @ network.text.weight + y @ network.labels
+    h = torch.tanh(a @ h if convolve_first else h)
+    for hop in network.hops[-3:-1]:
+        t = torch.sigmoid(hop.gate(h)) if gates else 1
+        h = torch.tanh(hop.linear(a @ h)) * t + h * (1 - t)
+    expected = network.hops[-1].linear(a @ h).detach()
+
+    field = job.fields.of_rows(np.array([7, 2]), len(network.hops))
+    some = network(job.text[field.rows], labels[field.rows], field.blocks)
+    assert torch.allclose(some, expected[[7, 2]], atol=1e-5)
+    assert np.allclose(network.everybody(job.text, labels, job.adjacency), expected, atol=1e-5)
+
+
+def test_a_label_that_takes_the_loss_is_in_no_input_even_by_way_of_predictions(three_towns):
+    def first_step(changed):
+        job, steps = trainer(three_towns), []
+        job.feeding[:] = True
+        job.targets.train[changed] = (job.targets.train[changed] + 1) % len(job.targets.cells)
+        job.step = lambda batch, labels: steps.append((batch, labels.toarray())) or (0, 0)
+        next(job.epochs())
+        return steps[0]
+
+    hidden, fed = first_step([])
+    assert fed.any(axis=1).all()
+    assert np.array_equal(first_step(hidden)[1], fed)
+    assert not np.array_equal(first_step(np.arange(108))[1], fed)
+
+
+def test_predictions_are_fed_once_training_accuracy_reaches_a_fifth(three_towns):
+    job, fed = trainer(three_towns), []
+    accuracies = iter(np.repeat([0.1, 0.19, 0.21, 0.1, 0.1], job.steps))
+    job.step = lambda batch, labels: fed.append(labels.count_nonzero()) or (0, next(accuracies))
+    list(islice(job.epochs(), 5))
+    assert fed[:: job.steps] == [54, 54, 54, 180, 180]
+
+
+@pytest.mark.parametrize(
+    ("options", "hops", "gated"),
+    [
+        ({"layers": 1, "convolve_first": False}, 1, []),
+        ({"layers": 3}, 4, [2, 3]),
+        ({"layers": 10, "gates": False, "label_input": False}, 11, []),
+    ],
+)
+def test_hops_and_gates_are_recorded(three_towns, options, hops, gated):
+    state = engine.train(three_towns, "gcn", width=8, epochs=1, **options).state
+    assert state.meta["hops"] == hops
+    assert (state.tables["gates"]["layer"].tolist() if "gates" in state.tables else []) == gated
+
+
+def test_training_on_sampled_neighbours_finds_the_towns(three_towns, monkeypatch):
+    monkeypatch.setattr(training, "MOST_ROWS", 10)
+    monkeypatch.setattr(sparse, "_DENSE_GRADIENT", 10)
+    run = engine.train(three_towns, "gcn", width=24, epochs=2)
+    assert run.metrics["test"]["acc161"] > 90
