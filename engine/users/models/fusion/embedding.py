@@ -59,7 +59,7 @@ class Embedding:
         """(people, rank) the rows of ``own`` that people with these words and ties would have."""
         weights = self.word_weight.cpu().numpy(), self.account_weight.cpu().numpy()
         columns, narrow = Sparse(_inputs(words, ties, *weights), self.own.device).packed
-        return narrow.times(self.basis[columns].float()) - self.centre
+        return _centred(narrow.times(self.basis[columns].float()), self.centre)
 
     def vectors(self, own: Tensor, step: csr_array) -> dict[str, Tensor]:
         """A unit vector in each of ``VIEWS`` for people with these rows of ``own`` and of W."""
@@ -104,7 +104,7 @@ def _embed(views: Views, rank: int, word_weights: bool, device: torch.device) ->
     basis = _main_axes(x, walk, _BASIS_HOPS, rank, _ROUNDS, _STAGE).half()
     own = x.times(basis.float())
     centre = own.mean(dim=0)
-    own -= centre
+    own = _centred(own, centre)
     del x
 
     # The few directions that survive wide smoothing are the leading ones: the rest are not tried.
@@ -119,6 +119,11 @@ def _embed(views: Views, rank: int, word_weights: bool, device: torch.device) ->
     weights = torch.from_numpy(word_weight), torch.from_numpy(account_weight)
     padded = F.pad(turn, (0, 0, 0, own.shape[1] - len(turn)))
     return Embedding(*weights, basis, centre, own, padded, beyond @ turn, *scales)
+
+
+def _centred(vectors: Tensor, centre: Tensor) -> Tensor:
+    """In place. Somebody with no known word or account stays at zero, and so says nothing."""
+    return vectors.addr_(vectors.any(dim=1).float(), centre, alpha=-1)
 
 
 def _local_weights(

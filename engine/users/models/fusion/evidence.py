@@ -38,7 +38,7 @@ SOURCES = {
 }
 # The weight of votes at which a source is half believed.
 _HALF = {"direct": 1.5, "circles": 0.5, "two steps": 0.1, "words": 0.05, "popular": 0.05}
-_REGRESSION_GAIN = 8.0  # brings a regression's features to about the size of the others
+_REGRESSION_GAIN = 4.0  # brings a regression's features to about the size of the others
 _MOST_REGRESSED = 50_000  # more labels than this add little to a few hundred coefficients a place
 _CONTEXT = 2
 
@@ -132,6 +132,7 @@ class Evidence:
         regressed = torch.as_tensor(self._regressed[own], device=self.places.device)
         for name, ridge in self._ridges.items():
             excess = ridge(people.vectors[name], people.originals[name], regressed).sub_(share)
+            excess *= people.vectors[name].any(dim=1, keepdim=True)
             torch.mul(excess @ self._kernels, gain, out=values[self.layout[name]])
 
         for name, counted in self._votes(people, home).items():

@@ -9,7 +9,8 @@ import pandas as pd
 import torch
 
 from engine.cache import Bundle
-from engine.contract import Fit, Problem
+from engine.contract import Fit, Labels, Problem
+from engine.data.dataset import Corpus
 from engine.geo.distance import haversine_km
 from engine.learn.device import choose_device
 from engine.learn.layers import count_parameters, restore, weights_of
@@ -20,10 +21,11 @@ from engine.users.contract import Placement, Visitors
 from engine.users.models.fusion.config import FusionConfig
 from engine.users.models.fusion.evidence import SOURCES, Evidence, Features
 from engine.users.models.fusion.places import Places, choose_places
-from engine.users.models.fusion.scorer import CHUNK, Scorer, train_scorer
+from engine.users.models.fusion.scorer import CHUNK, Scorer, starting_scorer, train_scorer
 from engine.users.views import views_of
 
 _FEWEST_PLACES, _MOST_PLACES, _LABELS_A_PLACE = 300, 600, 20
+_ROUGH_PLACES = 64
 _AROUND_KM = 161.0
 
 
@@ -36,13 +38,7 @@ def fit(problem: Problem, config: FusionConfig) -> Fit:
     evidence = Evidence(views_of(problem.corpus, problem.evidence), problem.train, places, config)
     scorer, history = train_scorer(evidence, problem.train, dev, config.width, problem.seed)
 
-    answers = []
-    for part in chunks(problem.corpus.size, CHUNK):
-        report("Placing users", part.start, problem.corpus.size)
-        features = evidence.features(evidence.rows(np.arange(part.start, part.stop)))
-        answers.append(places.answer(scorer(features).softmax(dim=1), config.refine))
-    points = pd.concat(answers, ignore_index=True)
-
+    points = _answers(evidence, scorer, np.arange(problem.corpus.size), config.refine)
     held_out = points.iloc[dev.rows]
     errors = haversine_km(dev.lat, dev.lon, held_out["lat"], held_out["lon"])
     radius = Radius.fit(held_out["doubt_km"].to_numpy(), errors)
@@ -50,6 +46,25 @@ def fit(problem: Problem, config: FusionConfig) -> Fit:
     state = Bundle({"radius": asdict(radius)}, tables, weights_of(scorer))
     parameters = count_parameters(scorer) + evidence.coefficients
     return Fit(_with_radius(points, radius), parameters, state, str(device))
+
+
+def rough_doubt_km(corpus: Corpus, labels: Labels, rows: np.ndarray) -> np.ndarray:
+    """How unsure of some rows a quick model is, which has an untrained scorer and needs no dev."""
+    places = Places(choose_places(labels, _ROUGH_PLACES), torch.device("cpu"))
+    config = FusionConfig(link_votes=False, word_votes=False)
+    evidence = Evidence(views_of(corpus), labels, places, config)
+    scorer = starting_scorer(evidence, 0, np.random.default_rng(0))
+    return _answers(evidence, scorer, rows, refine=False)["doubt_km"].to_numpy()
+
+
+@torch.no_grad()
+def _answers(evidence: Evidence, scorer: Scorer, rows: np.ndarray, refine: bool) -> pd.DataFrame:
+    answers = []
+    for part in chunks(len(rows), CHUNK):
+        report("Placing users", part.start, len(rows))
+        scores = scorer(evidence.features(evidence.rows(rows[part])))
+        answers.append(evidence.places.answer(scores.softmax(dim=1), refine))
+    return pd.concat(answers, ignore_index=True)
 
 
 @dataclass(frozen=True)

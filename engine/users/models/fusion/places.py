@@ -17,7 +17,7 @@ from engine.learn.loop import chunks
 _POOL = 3000  # candidates are picked among this many labels
 _CONTINENT_KM = 1000.0  # every distance below shrinks for labels that lie closer together than this
 _PICK_KM = 15.0
-_NEAR_KM = 30.0  # an error of d costs log(1 + d / _NEAR_KM)
+_NEAR_KM, _FAR_KM = 60.0, 1000.0  # an error of d costs log(1 + d / _NEAR_KM) + d / _FAR_KM
 _LEAST_BOX_KM = 10.0
 _REFINE_STEPS = 4
 
@@ -31,7 +31,8 @@ class Places:
         self.count = torch.tensor(table["count"].to_numpy(np.float32), device=device)
         self.apart = _km(self.xyz, self.xyz)  # (places, places)
         self.unit = _unit(self.apart, self.count)
-        self._cost = torch.log1p(self.apart / (_NEAR_KM * self.unit))
+        km = self.apart / self.unit
+        self._cost = torch.log1p(km / _NEAR_KM) + km / _FAR_KM
 
     def __len__(self) -> int:
         return len(self.table)
@@ -49,7 +50,7 @@ class Places:
         return torch.exp(-(self.apart / (km * self.unit)).clamp(max=30))
 
     def answer(self, probabilities: Tensor, refine: bool) -> pd.DataFrame:
-        """The point with the least expected cost, and that cost as a distance, ``doubt_km``.
+        """The point with the least expected cost, and its geometric mean error, ``doubt_km``.
 
         The best place is found first; Weiszfeld's reweighted means then slide off it, downhill.
         """
@@ -57,11 +58,12 @@ class Places:
         point = self.xyz[(probabilities @ self._cost).argmin(dim=1)]  # (people, 3)
         for _ in range(_REFINE_STEPS if refine else 0):
             km = _km(point, self.xyz)
-            pull = probabilities / ((km + near) * (km + near / 3))
+            pull = probabilities * (1 / (km + near) + 1 / (_FAR_KM * self.unit)) / (km + near / 4)
             point = F.normalize(pull.double() @ self.xyz, eps=1e-300)
-        cost = (probabilities * torch.log1p(_km(point, self.xyz) / near)).sum(dim=1)
+        floor = near / 2
+        cost = (probabilities * torch.log1p(_km(point, self.xyz) / floor)).sum(dim=1)
         lat, lon = from_xyz(point.cpu().numpy())
-        doubt = near * (torch.expm1(cost).cpu().numpy() + 0.1)
+        doubt = floor * (torch.expm1(cost).cpu().numpy() + 0.1)
         return pd.DataFrame({"lat": lat, "lon": lon, "doubt_km": doubt})
 
 

@@ -18,13 +18,13 @@ from engine.users.models.fusion.evidence import Evidence, Features
 CHUNK = 256  # people whose features are held at once
 _MOST_TRAIN, _MOST_DEV = 12_000, 2_000  # a thousand weights need no more
 _SAMPLED = 48  # places that stand for all of them in a training user's softmax
-_BATCH, _RATE, _EPOCHS, _LEAST_STEPS = 128, 0.01, 6, 5
+_BATCH, _RATE, _EPOCHS, _LEAST_STEPS = 128, 0.02, 6, 5
 _CLOSE_KM, _FAR_KM, _FAR_CREDIT = 30.0, 300.0, 0.01
 # Where training starts, for each feature of a source: a fair model even with five labels.
 _START = {
     "density": (1.0, 0, 0, 0),
-    "near": (0.15, 0.15, 0.15),
-    "wide": (0.15, 0.15, 0.15),
+    "near": (0.25, 0.25, 0.25),
+    "wide": (0.25, 0.25, 0.25),
     "direct": (0, 0, 0, 0.2, 0, 0),
 }
 
@@ -70,7 +70,7 @@ def train_scorer(
 ) -> tuple[Scorer, pd.DataFrame]:
     """The scorer after the epoch that did best on dev, and the history."""
     rng = np.random.default_rng(seed)
-    scorer = _starting_scorer(evidence, width, rng)
+    scorer = starting_scorer(evidence, width, rng)
     taught = _examples(evidence, scorer, train, _MOST_TRAIN, rng)
     checked = _examples(evidence, scorer, dev, _MOST_DEV, rng)
     optimiser = Adam(scorer.parameters(), _RATE)
@@ -94,7 +94,8 @@ def train_scorer(
     return scorer.requires_grad_(False), table
 
 
-def _starting_scorer(evidence: Evidence, width: int, rng: np.random.Generator) -> Scorer:
+def starting_scorer(evidence: Evidence, width: int, rng: np.random.Generator) -> Scorer:
+    """The scorer before any training."""
     scorer = Scorer(evidence.width, width)
     with torch.no_grad():
         for source in _START.keys() & evidence.layout.keys():
