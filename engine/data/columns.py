@@ -13,7 +13,8 @@ _SPELLINGS = {
     "user": "userid user username userscreenname screenname handle author authorid account 用户id "
     "用户 用戶 用户名 昵称",
     "id": "id uid rowid poiid 编号 編號 序号 序號",
-    "text": "text texts fulltext tweet tweets tweettext post posts posttext 文本 推文 微博内容 微博正文",
+    "text": "text texts fulltext tweet tweets tweettext post posts posttext "
+    "文本 推文 微博内容 微博正文",
     "content": "content message body 内容 內容 正文",  # text, unless there is an address
     "address": "address fulladdress formattedaddress streetaddress addr adress addresses address1 "
     "addressline1 addressline addresstext siteaddress propertyaddress mailingaddress adresse "
@@ -49,7 +50,8 @@ _AXES = {
     "lon": "longitude|longitud|longtitude|long|lng|lon|经度|經度|x",
 }
 _WORDS = {
-    "true": "groundtruth|truth|true|actual|real|gold|gt|expected|reference|ref|label|input|真实|实际",
+    "true": "groundtruth|truth|true|actual|real|gold|gt|expected|reference|ref|label|input|"
+    "真实|实际",
     "pred": "predicted|prediction|pred|estimated|est|geocoded|guess|result|output|model|hat|预测",
     "wgs84": "wgs1984|wgs84|wgs|gps|epsg4326",
     "gcj02": "gcj02|gcj|amap|gaode|gd|mars|高德|火星|腾讯",

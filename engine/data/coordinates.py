@@ -24,7 +24,8 @@ _PLAIN = r"-?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?"
 _PART = r"(\d+(?:\.\d*)?|\.\d+)"
 _ANGLE = re.compile(
     rf"([NSEW]|[北南][纬緯]|[东東西][经經])?\s*([+-])?{_PART}\s*[°度o]?\s*"
-    rf"(?:(?<=[°度o ]){_PART}\s*['′’分]?\s*)?(?:(?<=['′’分 ]){_PART}\s*(?:\"|′′|''|”|秒)?\s*)?([NSEW])?"
+    rf"(?:(?<=[°度o ]){_PART}\s*['′’分]?\s*)?"
+    rf"(?:(?<=['′’分 ]){_PART}\s*(?:\"|′′|''|”|秒)?\s*)?([NSEW])?"
 )
 _SWAP = "exchange the two headers, or name them with --column lat=HEADER --column lon=HEADER"
 
@@ -242,7 +243,7 @@ def _convert(
             points.datum, why = meaning.datum, f"as the header {header!r} says"
         elif found.map_source:
             points.datum = found.map_source[1]
-            why = f"since the columns are those of {found.map_source[0]}'s exports (--datum overrules)"
+            why = f"since this looks like an export from {found.map_source[0]} (--datum overrules)"
         else:
             known = np.flatnonzero(np.isfinite(points.lat))
             some = known[:: len(known) // 500 + 1]

@@ -15,7 +15,7 @@ _NOT_DATA = (".", "~$", "readme", "license", "licence")
 
 
 def members(path: Path) -> dict[str, Path]:
-    """The files that make a dataset, by the split that each holds, or by "" if there is one file."""
+    """The files that make a dataset, by the split that each holds, or by "" for a lone one."""
     if not path.is_dir():
         return {"": path}
     try:

@@ -13,8 +13,9 @@ from engine.data.dataset import Reading, Task
 from engine.data.edges import read_edges
 from engine.data.files import members
 from engine.data.formats import RawTable, load_table
+from engine.data.notes import counted
 from engine.data.options import DEFAULTS, ReadOptions
-from engine.data.rows import Rows, has_text, merge_posts, note_duplicates, settle_splits
+from engine.data.rows import Rows, merge_posts, note_duplicates, settle_splits
 from engine.errors import InputError
 
 UNSTATED_DATUM = (
@@ -66,12 +67,12 @@ def read_addresses(path: str | Path, options: ReadOptions = DEFAULTS) -> Address
     """A file's rows for geocoding. No row is refused, and no coordinates are needed."""
     raw = _load(path, options)
     found = _for_geocoding(raw, columns.guess(raw.headers, options.columns))
-    filled = np.flatnonzero(np.any([has_text(cells) for _, cells in raw.cells.items()], axis=0))
+    filled = np.flatnonzero((raw.cells != "").any(axis=1))  # a sheet may end in empty rows
     rows = Rows(raw.cells.iloc[: filled[-1] + 1 if len(filled) else 0], found, list(raw.notes))
     texts = rows.addresses()[1].reset_index(drop=True)
     if raw.overlong:
         rows.notes.append(
-            f"Rows with more cells than the header: {len(raw.overlong):,}; the extra cells are kept in the address."
+            counted(raw.overlong, "more cells than the header; the extra ones join the address")
         )
     lat = lon = None
     if has_points(rows.cells, found):
@@ -94,7 +95,7 @@ def holds_predictions(path: str | Path, options: ReadOptions = DEFAULTS) -> bool
 def read_predictions(
     path: str | Path, options: ReadOptions = DEFAULTS
 ) -> tuple[Reading, pd.DataFrame]:
-    """Another system's results: the rows with their true points, and ``lat``, ``lon``, ``radius_km``."""
+    """Another system's results: the rows and true points, and each ``lat, lon, radius_km``."""
     raw = _load(path, options)
     return _predictions(raw, columns.guess(raw.headers, options.columns), options)
 
@@ -126,7 +127,7 @@ def preview(path: str | Path, options: ReadOptions = DEFAULTS) -> Preview:
 
 
 def _load(path: str | Path, options: ReadOptions, *, head: bool = False) -> RawTable:
-    """A file's table, or a folder's tables end to end with the split that each file is named for."""
+    """A file's table, or a folder's tables end to end with the split that each is named for."""
     path = Path(path).expanduser()
     parts = {split: load_table(file, options, head=head) for split, file in members(path).items()}
     if "" in parts:
@@ -189,9 +190,8 @@ def _dataset(raw: RawTable, found: Columns, options: ReadOptions) -> Reading:
         found = replace(found, roles=found.roles | {"lat": "lat", "lon": "lon"}, geocoded=False)
     rows = _data_rows(raw, found)
     if task == "users":
-        if "id" in found.roles:
-            rows.drop((rows.column("id") == "").to_numpy(), "no id")
-        _require_rows(raw, rows)
+        if not (nameless := (rows.column("id") == "").to_numpy()).all():
+            rows.drop(nameless, "no id")
         table = pd.DataFrame({"id": rows.ids(), "text": rows.posts()})
     else:
         address, text = rows.addresses()
@@ -205,6 +205,8 @@ def _dataset(raw: RawTable, found: Columns, options: ReadOptions) -> Reading:
             {"id": rows.unique_ids(), "text": text, "address": address}, rows.cells.index
         )
     points = read_points(rows.cells, found, options.datum, strict=True)
+    if np.isnan(points.lat).all():
+        raise InputError(f"no row of {raw.name} has coordinates. {' '.join(points.notes)}".strip())
     table = table.assign(lat=points.lat, lon=points.lon, split=rows.named_splits())
     simulated = _simulated(table)
     notes = rows.notes + (points.notes if simulated else _point_notes(points))

@@ -1,4 +1,4 @@
-"""From a raw table's rows to users or addresses. Nothing is left out without a count and a reason."""
+"""From a table's rows to users or addresses. Nothing is left out without a count and a reason."""
 
 import re
 from dataclasses import dataclass, field
@@ -23,10 +23,12 @@ _SPLIT_OF = {
     **dict.fromkeys(("train", "training", "训练", "训练集", "訓練"), "train"),
     **dict.fromkeys(("dev", "development", "val", "valid", "validation", "验证", "验证集"), "dev"),
     **dict.fromkeys(("test", "testing", "测试", "测试集", "測試"), "test"),
-    **dict.fromkeys((*MISSING, "unlabelled", "unlabeled"), ""),
+    **dict.fromkeys((*map(columns.plain, MISSING), "unlabelled", "unlabeled"), ""),
 }
-_FOOTER = re.compile(
-    r"(?i)\s*(#|\(?\d+ (rows?|records?)|((grand )?total|notes?|source|generated|exported)\b|合计|总计|共|注|备注|(数据)?来源)"
+_TOTAL = re.compile(r"(?i)\s*((grand )?totals?|sum|合计|总计):?\s*")
+_FOOTNOTE = re.compile(
+    r"(?i)\s*(#|\(?\d+ (rows?|records?)|(total|notes?|source|generated|exported)\b"
+    r"|合计|总计|共\s*\d|备?注|(数据)?来源)"
 )
 
 
@@ -46,7 +48,7 @@ class Rows:
             raw.cells.index.isin(raw.overlong),
             "more cells than the header, from a delimiter in a cell with no quotes",
         )
-        filled = sum(has_text(cells).astype(int) for _, cells in rows.cells.items())
+        filled = sum(_has_text(cells).astype(int) for _, cells in rows.cells.items())
         rows.drop(filled == 0, "empty")
         rows.drop(_footer(rows.cells, filled[filled > 0]), "a footer under the table")
         echoes = [rows.cells[header] == header for header in found.roles.values()]
@@ -70,6 +72,8 @@ class Rows:
         roles = [role for role in (*compose.PARTS, "name") if role in self.found.roles]
         parts = pd.DataFrame({role: self.column(role) for role in roles or ["address"]})
         parts = parts.mask(parts.isin(["[]", "null", "NULL", "nan", "NaN", "None", "N/A"]), "")
+        for role in parts.columns.intersection(["number", "postcode"]):
+            parts[role] = parts[role].str.removesuffix(".0")  # once a column of floats
         name = parts.pop("name") if "name" in parts else ""
         address = compose.full_addresses(parts)
         return address, (address + " " + name).str.strip()
@@ -86,9 +90,9 @@ class Rows:
 
     def ids(self) -> pd.Series:
         """Each row's id as text, which is its position from 1 if the table has none."""
-        if "id" not in self.found.roles:
-            return self.positions()
         ids = self.column("id")
+        if (ids == "").all():
+            return self.positions()
         if self.found.other_id and ids.is_unique:  # a row a user, so "id" is not a post's
             other = self.cells[self.found.other_id].str.strip()
             by_handle = columns.plain(self.found.roles["id"]).endswith(("name", "handle"))
@@ -101,12 +105,12 @@ class Rows:
         return ids
 
     def unique_ids(self) -> pd.Series:
-        """The ids if they tell the rows apart, and positions otherwise."""
+        """The ids, with "#" and the row's position added to any that is blank or a repeat."""
         ids = self.ids()
         if (clashing := (ids.duplicated() | (ids == "")).to_numpy()).any():
-            why = "a blank or duplicate id, so all rows are numbered from 1 instead"
+            why = "a blank or duplicate id; kept, with # and the row's position added"
             self.notes.append(counted(ids.index[clashing], why))
-            return self.positions()
+            return ids.mask(clashing, ids + "#" + self.positions())
         return ids
 
     def positions(self) -> pd.Series:
@@ -116,26 +120,28 @@ class Rows:
     def named_splits(self) -> pd.Series:
         """The split that each row names, or ""."""
         written = self.column("split")
-        split = written.str.lower().map(_SPLIT_OF)
+        split = written.map({name: _SPLIT_OF.get(columns.plain(name)) for name in written.unique()})
         if (unknown := split.isna().to_numpy()).any():
             fault = f"the split is {shown(written[unknown].iloc[0])}, not train, dev, test or blank"
             raise InputError(counted(split.index[unknown], fault)[:-1])
         return split.astype("str")
 
 
-def has_text(cells: pd.Series) -> np.ndarray:
-    """Whether each cell holds more than space."""
-    return ((cells != "") & ~cells.str.isspace()).to_numpy(bool)
+def _has_text(cells: pd.Series) -> np.ndarray:
+    """Whether each cell holds a letter or a digit, and so is more than a rule or a blank."""
+    return np.asarray(pc.match_substring_regex(pa.array(cells, pa.large_string()), r"[\pL\pN]"))
 
 
 def _footer(cells: pd.DataFrame, filled: np.ndarray) -> np.ndarray:
-    """The last rows, if they hold a cell or two and follow a gap or read like a total or a note."""
+    """The last rows, if they are a total, or a cell or two after a gap or worded as a note."""
     footer = np.zeros(len(cells), dtype=bool)
     for at in range(len(cells) - 1, max(0, len(cells) - 10), -1):
-        if filled[at] > 2 or filled[at] >= np.median(filled[:1000]):
+        row = cells.iloc[at].tolist()
+        total = filled[at] < len(row) and _TOTAL.fullmatch(row[0])
+        if not total and (filled[at] > 2 or filled[at] >= np.median(filled[:1000])):
             break
         gap = cells.index[at] > cells.index[at - 1] + 1 and filled[at] == 1
-        if gap or _FOOTER.match("".join(cells.iloc[at].tolist())):
+        if total or gap or _FOOTNOTE.match("".join(row)):
             footer[at:] = True
     return footer
 
@@ -157,11 +163,11 @@ def merge_posts(table: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
     notes.append(f"{len(table):,} rows were merged by id into {len(ids):,} users.")
     if moved := len(np.unique(user[_far_from_first(table, user)])):
         notes.append(
-            f"Users whose duplicate rows have conflicting coordinates: {moved:,}; each is placed at the first."
+            f"Users with conflicting coordinates in duplicate rows: {moved:,}; the first is used."
         )
     if torn := int((split.nunique() > 1).sum()):
         notes.append(
-            f"Users whose duplicate rows name conflicting splits: {torn:,}; each stays in the first."
+            f"Users with conflicting splits in duplicate rows: {torn:,}; the first is used."
         )
     return merged.set_axis(table.index[~table["id"].duplicated()])
 
@@ -170,7 +176,7 @@ def note_duplicates(table: pd.DataFrame, notes: list[str]) -> None:
     """Count the addresses that repeat with a different point."""
     far = _far_from_first(table, pd.factorize(table["text"])[0])
     if far.any():
-        why = f"a duplicate of an earlier address and name, with conflicting coordinates over {CONFLICT_KM:g} km away; kept"
+        why = "a duplicate of an earlier address and name, with conflicting coordinates; kept"
         notes.append(counted(table.index[far], why))
 
 

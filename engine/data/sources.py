@@ -13,7 +13,7 @@ from engine.data.files import members, opened
 from engine.data.options import DEFAULTS, SUFFIXES, ReadOptions
 from engine.errors import DamagedError, InputError
 
-READER_VERSION = 2  # raise it when the same file would be read differently
+READER_VERSION = 3  # raise it when the same file would be read differently
 
 
 def load(data: str | Path, options: ReadOptions = DEFAULTS, name: str | None = None) -> Dataset:

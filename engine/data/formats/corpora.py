@@ -1,4 +1,4 @@
-"""The two layouts of the published Twitter corpora: tab-separated, with no header and no quoting."""
+"""The layouts of the published Twitter corpora: tab-separated, with no header and no quoting."""
 
 import re
 

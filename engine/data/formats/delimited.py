@@ -2,9 +2,11 @@
 
 import csv
 import io
+import re
 from collections import deque
 from collections.abc import Iterator
 from itertools import islice
+from typing import IO, Any
 
 import pandas as pd
 import pyarrow as pa
@@ -21,6 +23,7 @@ from engine.data.options import ReadOptions
 from engine.errors import InputError
 
 DELIMITERS = (",", "\t", ";", "|", "，")
+_CELL_BREAK = re.compile(r",(?! )|, -?\d+\.\d")  # a comma that is not one of prose
 _MOST_REREAD = 2_000_000  # lines, after quotes that never close
 
 csv.field_size_limit(max(csv.field_size_limit(), limits.LINE_CHARACTERS))
@@ -33,7 +36,7 @@ def read(text: Text, options: ReadOptions) -> RawTable:
     table = None
     if not text.head:
         header.check_size(text.name, text.line_count - header.skipped, options.columns)
-        if len(header.names) > 1 and delimiter.isascii():
+        if len(header.names) > 1 and len(delimiter.encode()) == 1:
             table = _read_regular(text, lines, delimiter, header)
     if table is None:
         stray: list[int] = []
@@ -59,15 +62,12 @@ def _dialect(name: str, lines: list[str], options: ReadOptions) -> tuple[str, He
         return (header.score, alike and width > 1, alike), delimiter, header
 
     _, delimiter, header = max(map(merit, DELIMITERS), key=lambda tried: tried[0])
-    first = lines[header.skipped] if header.skipped < len(lines) else ""
-    headerless = not header.score and header.names[:1] == ["column 1"]
-    if (
-        headerless
-        and delimiter in ",，"
-        and "," not in first.replace(", ", "")
-        and not options.columns
-    ):
-        header = Header(["column 1"], header.skipped, titles=header.titles)  # "1 Main St, Boston"
+    if not header.score and delimiter in ",，" and not _CELL_BREAK.search("".join(lines)):
+        return merit("\t")[1:]  # a list of lines such as "1 Main St, Boston"
+    if header.score:
+        written = lines[header.skipped - 1]
+        if written.count(f"{delimiter} ") == written.count(delimiter) > 0:
+            delimiter += " "  # a space follows each, and may come before a cell's opening quote
     return delimiter, header
 
 
@@ -104,7 +104,8 @@ def _read_regular(text: Text, lines: list[str], delimiter: str, header: Header) 
 def _records(
     name: str, lines: Iterator[str], delimiter: str, width: int, stray: list[int]
 ) -> Iterator[Row]:
-    """Each record's cells. A line with a quote that does not close is one record, noted in ``stray``."""
+    """Each record's cells. A line whose quote does not close is one record, added to ``stray``."""
+    dialect: dict[str, Any] = {"delimiter": delimiter[0], "skipinitialspace": len(delimiter) > 1}
     waiting: deque[str] = deque()
     used: list[str] = []
 
@@ -116,10 +117,10 @@ def _records(
     number = reread = 0
     while True:
         try:
-            for row in csv.reader(feed(), delimiter=delimiter, strict=True):
+            for row in csv.reader(feed(), **dialect, strict=True):
                 number += 1
                 used.clear()
-                yield row if len(row) <= width else _spaced(row, delimiter, width)
+                yield row
             return
         except csv.Error:
             number += 1
@@ -131,23 +132,9 @@ def _records(
                 raise InputError(
                     f"{name} has quotes that do not close, from row {stray[0]:,}"
                 ) from None
-            split = first.rstrip("\r\n").split(delimiter)
-            lenient = next(csv.reader([first.rstrip("\r\n")], delimiter=delimiter))
+            split = first.rstrip("\r\n").split(delimiter[0])
+            lenient = next(csv.reader([first.rstrip("\r\n")], **dialect))
             yield lenient if len(lenient) == width != len(split) else split
-
-
-def _spaced(row: Row, delimiter: str, width: int) -> Row:
-    """A row that is too long, read again in case a space came before a cell's opening quote."""
-    if not any(cell.startswith(' "') for cell in row):
-        return row
-    again = next(
-        csv.reader(
-            [delimiter.join(row).replace("\n", " ").replace("\r", " ")],
-            delimiter=delimiter,
-            skipinitialspace=True,
-        )
-    )
-    return again if width in (0, len(again)) else row
 
 
 def _unguarded(cells: pd.Series) -> pd.Series:
@@ -162,7 +149,7 @@ def _unguarded(cells: pd.Series) -> pd.Series:
 class _Borrowed(io.RawIOBase):
     """A stream that its reader cannot close."""
 
-    def __init__(self, stream: io.IOBase) -> None:
+    def __init__(self, stream: IO[bytes]) -> None:
         self._stream = stream
 
     def readable(self) -> bool:

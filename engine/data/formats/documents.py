@@ -51,13 +51,13 @@ def point_columns(shape: Any) -> Record:
 
 def _parsed(line: str) -> Any:
     try:
-        return _DECODER.decode(line.strip("\x1e"))
+        return _DECODER.decode(line.strip("\x1e, \r\n"))
     except (ValueError, RecursionError):
         return None
 
 
 def _is_lines(text: Text) -> bool:
-    first, _, rest = text.read(limits.LINE_CHARACTERS).lstrip().partition("\n")
+    first, _, rest = text.read(limits.LINE_CHARACTERS).lstrip().replace("\r", "\n").partition("\n")
     return bool(rest.strip()) and _parsed(first) is not None
 
 
@@ -65,7 +65,7 @@ def _line_records(text: Text, bad: list[int]) -> Iterator[Any]:
     if not text.head:
         limits.check(text.name, text.line_count, limits.POSTS, "rows")
     pages = None  # whether each line is a page of records, as an API returns them
-    for number, line in enumerate(filter(str.strip, text.lines("\n")), 1):
+    for number, line in enumerate(filter(str.strip, text.lines()), 1):
         value = _parsed(line)
         if pages is None:
             pages = _records(value) != [value]

@@ -25,12 +25,13 @@ def read(stream: IO[bytes], name: str, *, head: bool) -> raw.RawTable:
         raw.Header(file.schema_arrow.names, 0).check_size(name, about.num_rows, {})
         groups = (about.row_group(n).total_byte_size for n in range(about.num_row_groups))
         limits.check_expansion(name, stored, sum(groups))
-        for batch in file.iter_batches(_BATCH, use_threads=False):
-            batches.append(batch)
+        schema = pa.schema(map(_without_dictionary, file.schema_arrow))
+        for encoded in file.iter_batches(_BATCH, use_threads=False):
+            batches.append(batch := encoded.cast(schema))
             limits.check_expansion(name, stored, expanded := expanded + batch.nbytes)
             if head:
                 break
-        table = pa.Table.from_batches(batches, file.schema_arrow).flatten().flatten()
+        table = pa.Table.from_batches(batches, schema).flatten().flatten()
         found = [
             pair
             for header, column in zip(table.column_names, table.columns, strict=True)
@@ -42,6 +43,10 @@ def read(stream: IO[bytes], name: str, *, head: bool) -> raw.RawTable:
         raise InputError(f"{name} is not a readable Parquet file: {cause}") from None
     headers = raw.unique(header for header, _ in found)
     return raw.RawTable(name, raw.frame([c for _, c in found], headers, range(1, len(table) + 1)))
+
+
+def _without_dictionary(field: pa.Field) -> pa.Field:
+    return field.with_type(field.type.value_type) if pa.types.is_dictionary(field.type) else field
 
 
 def _as_text(header: str, column: pa.ChunkedArray) -> Iterator[tuple[str, pa.Array]]:
@@ -56,4 +61,4 @@ def _as_text(header: str, column: pa.ChunkedArray) -> Iterator[tuple[str, pa.Arr
     elif binary or pa.types.is_nested(kind):
         yield header, raw.strings([*map(raw.cell_text, column.to_pylist())])
     else:
-        yield header, column.cast(pa.large_string()).fill_null("")
+        yield header, column.cast(pa.large_string()).fill_null("").combine_chunks()

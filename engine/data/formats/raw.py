@@ -65,7 +65,7 @@ class Header:
 
 
 def find_header(rows: Sequence[Row], named: Mapping[str, str]) -> Header:
-    """The header among a table's first rows: the one that names most roles, or the first full one."""
+    """The header among the first rows: the one that names most roles, or the first full one."""
     filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
     if not any(filled):
         return Header([], len(rows))

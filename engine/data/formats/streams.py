@@ -26,10 +26,13 @@ if TYPE_CHECKING:
     from engine.data.formats.raw import RawTable
 
 BLOCK = 1 << 22
-ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "gb18030", "cp950", "cp1252"]
+ENCODINGS = ["utf_8", "gb18030", "cp950", "cp1252"]
+WIDE_ENCODINGS = ["utf_16", "utf_16_le", "utf_16_be"]  # in which digits and commas hold zero bytes
 BROKEN_ARCHIVE = (OSError, EOFError, RuntimeError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
 _LABELS = {"cp950": "Big5", "cp1252": "Windows-1252"}
+_WIDE_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _SAMPLE = 1 << 16
+_NOT_TABLES = ("%pdf-", "<html", "<!doctype", "<?xml", "<table")
 _NEEDED_WHOLE = (b"{", b"[", b"PK", b"PAR1", b"\xd0\xcf")  # JSON, workbooks and Parquet
 _OPENERS: dict[bytes, Callable[[IO[bytes]], Any]] = {
     b"\x1f\x8b": gzip.open,
@@ -43,13 +46,12 @@ _OPENERS: dict[bytes, Callable[[IO[bytes]], Any]] = {
 def unpacked(path: Path, *, head: bool = False) -> Iterator[IO[bytes]]:
     """The file's content. A compressed file expands on disk, so a bomb never fills memory."""
     with opened(path) as stream, tempfile.TemporaryFile() as spool:
-        stored = size(stream)
         try:
             packed = _decompressor(stream, path.name)
             while packed and (block := packed.read(BLOCK)):
                 head = head and not (spool.tell() == 0 and block.startswith(_NEEDED_WHOLE))
                 spool.write(block)
-                limits.check_expansion(path.name, stored, spool.tell())
+                limits.check_expansion(path.name, stream.tell(), spool.tell())
                 if head and spool.tell() > BLOCK:
                     break
         except BROKEN_ARCHIVE as error:
@@ -83,7 +85,7 @@ def _decompressor(stream: IO[bytes], name: str) -> IO[bytes] | None:
 
 
 class Text:
-    """A stream of bytes as lines of text. Bytes that do not decode become U+FFFD, and are counted."""
+    """A stream of bytes as lines of text. Bytes that do not decode become U+FFFD."""
 
     def __init__(self, stream: IO[bytes], name: str, encoding: str | None, *, head: bool) -> None:
         self.stream, self.name, self.head = stream, name, head
@@ -91,12 +93,7 @@ class Text:
         self._detected = encoding is None
         self.broken = self._characters = 0
         self.start = self.read(_SAMPLE)
-        if "\0" in self.start[:200] or self.start.lstrip()[:5].lower() in (
-            "%pdf-",
-            "<html",
-            "<!doc",
-            "<?xml",
-        ):
+        if self.start[:200].count("\0") > 3 or self.start.lstrip().lower().startswith(_NOT_TABLES):
             raise InputError(
                 f"{name} is not a table in {self.encoding}: the formats are CSV, TSV, Excel, JSON, "
                 "JSON Lines, GeoJSON and Parquet"
@@ -163,18 +160,27 @@ class Text:
         """The encoding of the first stretch of whole lines that is not plain ASCII."""
         while sample := self.stream.read(_SAMPLE):
             rest = self.stream.readline(BLOCK * 4)
-            if not (sample + rest).isascii() or b"\0" in sample:
+            wide = sample.startswith(_WIDE_MARKS) or sample[:100].count(0) > 3
+            if wide or not (sample + rest).isascii():
                 break
         else:
             return "utf-8"
         from charset_normalizer import from_bytes
 
-        sample += rest + b"\n" * (len(rest) % 2)  # UTF-16 comes in pairs of bytes
-        best = from_bytes(
-            sample, cp_isolation=ENCODINGS, threshold=1, preemptive_behaviour=False
-        ).best()
+        sample += rest
+        if wide:
+            sample += b"\n" * (len(rest) % 2)  # whole pairs of bytes
+        else:
+            sample = b"\n".join(line for line in sample.splitlines() if not line.isascii())
+        possible = from_bytes(
+            sample,
+            cp_isolation=WIDE_ENCODINGS if wide else ENCODINGS,
+            threshold=100,  # posts are messy, and that is no reason to rule an encoding out
+            preemptive_behaviour=False,  # nor is a post that says "charset=" one to rule it in
+        )
+        best = min(possible, key=lambda m: "utf_8" not in m.could_be_from_charset, default=None)
         if best is None:
             raise InputError(
                 f"{self.name} is not a table, or its encoding is unclear; name that with --encoding"
             )
-        return best.encoding
+        return "utf-8" if "utf_8" in best.could_be_from_charset else best.encoding

@@ -27,8 +27,8 @@ def simulate_users(
     """People in real towns of the contiguous US, or of the ``world``, with made-up posts.
 
     ``homophily`` is the share of people whose friends are mostly in their own metropolitan area;
-    at 0, mentions ignore geography. ``locality`` is the mean share of a person's place names, venues
-    and slang that come from home or from the friends' area; at 0, words ignore geography.
+    at 0, mentions ignore geography. ``locality`` is the mean share of a person's place names,
+    venues and slang that come from home or the friends' area; at 0, words ignore geography.
     """
     rng = generator("users", users, MOST_USERS, seed)
     for name, value in (("homophily", homophily), ("locality", locality)):

@@ -1,0 +1,58 @@
+"""Simulating, writing and reading a large corpus, beside pandas on the same file.
+
+python -m benchmarks.reading [USERS]
+"""
+
+import multiprocessing
+import sys
+import time
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from benchmarks.common import empty_store, peak_gb, print_table
+from engine.data.export import write_table
+from engine.data.reader import read
+from engine.data.simulate import as_table, simulate_users
+from engine.data.sources import load
+
+
+def simulate(path: Path, users: int) -> None:
+    """Write a simulated corpus."""
+    write_table(as_table(simulate_users(users)), path)
+
+
+def timed(step: Callable[..., object], *arguments: Any) -> dict[str, str]:
+    """What a step costs the process that runs it."""
+    start, cpu = time.perf_counter(), time.process_time()
+    step(*arguments)
+    return {
+        "seconds": f"{time.perf_counter() - start:.1f}",
+        "CPU seconds": f"{time.process_time() - cpu:.1f}",
+        "peak GB": f"{peak_gb():.1f}",
+    }
+
+
+def main(users: int) -> None:
+    """Run each step in a fresh process."""
+    with empty_store() as folder:
+        path = folder / "corpus.csv"
+        steps: dict[str, tuple[Any, ...]] = {
+            "simulate and write": (simulate, path, users),
+            "`pandas.read_csv`, with no checks": (pd.read_csv, path),
+            "read and check": (read, path),
+            "first `load`: hash, read, check and store": (load, path),
+            "second `load`": (load, path),
+        }
+        spawn = multiprocessing.get_context("spawn")
+        with ProcessPoolExecutor(1, spawn, max_tasks_per_child=1) as pool:
+            rows = [{"step": s, **pool.submit(timed, *call).result()} for s, call in steps.items()]
+        print(f"{users:,} users, {path.stat().st_size / 1e9:.2f} GB of CSV\n")
+        print_table(rows)
+
+
+if __name__ == "__main__":
+    main(int(sys.argv[1]) if len(sys.argv) > 1 else 450_000)
