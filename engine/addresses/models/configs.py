@@ -33,7 +33,7 @@ class SequenceConfig(GridConfig):
         None, "Train for this many batches, in place of epochs.", low=1, high=10_000_000
     )
     batch_size: int | None = option(None, "Rows in a batch.", low=1, high=4096)
-    learning_rate: float | None = option(None, "Adam's peak rate.", low=1e-7, high=1)
+    learning_rate: float | None = option(None, "Adam's peak rate for the layers.", low=1e-7, high=1)
     ngrams: bool | None = option(None, "Add the vectors of its n-grams to each character's.")
     cell_vectors: bool | None = option(None, "Learn a vector for each well-filled cell.")
     variation: float | None = option(
@@ -84,4 +84,6 @@ class ClassificationConfig(TreesConfig):
     """Settings of ``xgb-classification``."""
 
     rounds: int = option(60, "The most rounds of boosting.", low=1, high=2000)
-    classes: int = option(256, "The most cells; each costs a tree a round.", low=32, high=2048)
+    classes: int | None = option(
+        None, "The most cells; by default 32 to 256. Each costs a tree a round.", low=32, high=2048
+    )

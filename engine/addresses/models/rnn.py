@@ -40,12 +40,13 @@ class Rnn(Encoder):
         return states[torch.arange(len(states), device=mask.device), mask.sum(dim=1) - 1]
 
 
+_PRESET = SMALL | {"learning_rate": 3e-4}  # at the gated models' rate it never settles
 _DESIGN = model.Design(Rnn, plain=True)
 
 
 def fit(problem: Problem, config: SequenceConfig) -> Fit:
-    """Train as the small ``cfm`` does."""
-    return model.fit(problem, config, Settings.of(config, SMALL, len(problem.train)), _DESIGN)
+    """Train for as long as the small ``cfm`` does."""
+    return model.fit(problem, config, Settings.of(config, _PRESET, len(problem.train)), _DESIGN)
 
 
 def load(problem: Problem, config: SequenceConfig, state: Bundle) -> SequenceGeocoder:

@@ -41,7 +41,8 @@ class Classification(Trees):
 def fit(problem: Problem, config: ClassificationConfig) -> Fit:
     """Make the classes from the training rows, and boost."""
     grid, level = target_of(config)
-    cells = split_cells(grid.encode(problem.train.lat, problem.train.lon, level), config.classes)
+    most = config.classes or int(np.clip(np.sqrt(len(problem.train)), 32, 256))
+    cells = split_cells(grid.encode(problem.train.lat, problem.train.lon, level), most)
     points = to_xyz(problem.train.lat, problem.train.lon)
     classes = np.zeros(len(points), dtype=np.int64)
     for number, (_, rows) in enumerate(cells):

@@ -143,6 +143,13 @@ def test_an_interrupted_run_resumes_to_the_same_result(fit_on, tmp_path, monkeyp
     pd.testing.assert_frame_equal(resumed.state.tables["history"], whole.state.tables["history"])
 
 
+def test_scaling_the_loss_as_a_gpu_does_changes_nothing(fit_on, monkeypatch):
+    plain, _ = fit_on("cfm", cell_vectors=False, steps=5, **QUICK)
+    monkeypatch.setattr(training, "_scaler", lambda device: torch.amp.GradScaler("cpu"))
+    scaled, _ = fit_on("cfm", cell_vectors=False, steps=5, **QUICK)
+    pd.testing.assert_frame_equal(scaled.state.tables["history"], plain.state.tables["history"])
+
+
 @pytest.fixture
 def encoder_folder(tmp_path):
     tokens = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *"北南京市区路街号0123456789"]

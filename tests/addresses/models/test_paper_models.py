@@ -18,13 +18,15 @@ TEXTS = ["北京市海淀区青松路3号", "", "中山路", "南京市玄武区
 
 @pytest.fixture(scope="module", params=MODELS)
 def run(request, two_cities):
-    return engine.train(two_cities, request.param, device="cpu")
+    length = {"rounds": 60} if request.param == "xgb-regression" else {}
+    return engine.train(two_cities, request.param, device="cpu", **length)
 
 
 def test_it_learns_the_roads(run):
     assert run.metrics["test"]["median_km"] < 1
     assert (run.state.meta["grid"], run.state.meta["level"]) == ("geosot", 17)
-    assert run.state.tables["history"]["dev_loss"].is_monotonic_increasing is False
+    losses = run.state.tables["history"]["dev_loss"]
+    assert losses.min() < losses[0]
 
 
 def test_each_code_is_the_cell_of_its_point_at_its_level(run):
@@ -71,7 +73,7 @@ def test_a_few_rows_anywhere(model, lons):
     table = pd.DataFrame({"id": list("abcdefgh"), "lat": -16.5, "lon": lons * 4})
     table["text"] = table["address"] = [f"{n} harbour road" for n in range(8)]
     table["split"] = ["train"] * 6 + ["dev", "test"]
-    length = {"rounds": 3} if "xgb" in model else {"steps": 20}
+    length = {"rounds": 3} if "xgb" in model else {"steps": 15, "width": 16, "layers": 1}
     data = Dataset.store(Reading("addresses", table), "few")
     found = engine.train(data, model, device="cpu", **length).predictions
     assert haversine_km(found["lat"], found["lon"], -16.5, lons[0]).max() < 1

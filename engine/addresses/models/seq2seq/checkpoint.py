@@ -7,6 +7,7 @@ from pathlib import Path
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save_file
 from torch import Tensor, as_tensor, nn
+from torch.amp import GradScaler
 from torch.optim import Optimizer
 
 from engine.cache import replacing
@@ -20,6 +21,7 @@ class Training:
 
     network: nn.Module
     optimisers: list[Optimizer]
+    scaler: GradScaler
     step: int = 0
     losses: list[float] = field(default_factory=list)  # of the steps since the last check on dev
     history: list[dict[str, float]] = field(default_factory=list)
@@ -35,7 +37,7 @@ class Training:
         tensors = {name: value.cpu().contiguous() for name, value in tensors.items()}
         workspace.mkdir(parents=True, exist_ok=True)
         with replacing(workspace / _FILE) as scratch:
-            progress = json.dumps([self.step, self.losses, self.history])
+            progress = json.dumps([self.step, self.losses, self.history, self.scaler.state_dict()])
             try:
                 save_file(tensors, scratch, {"progress": progress})
             except SafetensorError as error:  # its wrapper around a full disk
@@ -45,7 +47,7 @@ class Training:
         """Go on from the workspace's checkpoint, if it has a whole one."""
         try:
             with safe_open(workspace / _FILE, "pt") as file:
-                self.step, self.losses, self.history = json.loads(file.metadata()["progress"])
+                progress = json.loads(file.metadata()["progress"])
                 tensors = {name: file.get_tensor(name).clone() for name in file.keys()}  # noqa: SIM118
         except (FileNotFoundError, SafetensorError):
             return
@@ -53,11 +55,14 @@ class Training:
         def under(prefix: str) -> dict[str, Tensor]:
             return {k.removeprefix(prefix): v for k, v in tensors.items() if k.startswith(prefix)}
 
+        self.step, self.losses, self.history, scale = progress
+        self.scaler.load_state_dict(self.scaler.state_dict() | scale)  # a CPU saves none
         self.network.load_state_dict(under("now/"))
         self.best = under("best/")
         for number, optimiser in enumerate(self.optimisers):
             whole = optimiser.state_dict()
             for name, value in under(f"{number}/").items():
                 index, key = name.split("/")
-                whole["state"].setdefault(int(index), {})[key] = value
+                saved = value if value.is_floating_point() else value.item()  # a plain count
+                whole["state"].setdefault(int(index), {})[key] = saved
             optimiser.load_state_dict(whole)

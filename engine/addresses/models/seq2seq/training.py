@@ -19,7 +19,7 @@ from engine.progress import report
 CHECKPOINT_SECONDS = 60.0  # the clock decides when to save, never what is learned
 _LEAST_STEPS_BETWEEN_CHECKS = 50
 _WARM_UP = 0.05
-_TABLE_RATE = 3.0  # times the learning rate: most of a table's vectors are seldom updated
+_TABLE_RATE = 0.009  # higher than the rest's, as most of a table's vectors are seldom updated
 
 
 def train(
@@ -30,12 +30,13 @@ def train(
     problem: Problem,
 ) -> pd.DataFrame:
     """Train in place and give the history. ``check`` scores dev, with ``dev_error_km``."""
-    run = Training(network, _optimisers(network, settings.learning_rate))
+    device = next(network.parameters()).device
+    run = Training(network, _optimisers(network, settings.learning_rate), _scaler(device))
     if problem.workspace:
         run.resume(problem.workspace)
     per_epoch = -(-len(examples.texts) // settings.batch_size)
     per_check = per_epoch * -(-_LEAST_STEPS_BETWEEN_CHECKS // per_epoch)
-    batches, saved = [], time.monotonic()
+    batches, last_saved, saving = [], time.monotonic(), 0.0
     while run.step < settings.steps:
         report("Training", run.step, settings.steps)
         epoch, place = divmod(run.step, per_epoch)
@@ -47,9 +48,10 @@ def train(
         run.step += 1
         if run.step % per_check == 0 or run.step == settings.steps:
             _record(run, run.step / per_epoch, check)
-        if problem.workspace and time.monotonic() - saved >= CHECKPOINT_SECONDS:
-            run.save(problem.workspace)
-            saved = time.monotonic()
+        now = time.monotonic()
+        if problem.workspace and now - last_saved >= max(CHECKPOINT_SECONDS, 20 * saving):
+            run.save(problem.workspace)  # gigabytes for the paper's model, so then less often
+            last_saved, saving = time.monotonic(), time.monotonic() - now
     if problem.workspace and problem.workspace.exists():  # a long run: placing is long too
         run.save(problem.workspace)
     network.load_state_dict(run.best)
@@ -62,18 +64,21 @@ def _learn(run: Training, texts: list[str], codes: np.ndarray, share_of_rate: fl
     network = run.network.train()
     network.zero_grad()
     device = next(network.parameters()).device
-    with torch.autocast(device.type, torch.bfloat16, enabled=_has_bfloat16(device)):
+    with _mixed_precision(device):
         scores, truth = network(texts, codes)
     loss = functional.cross_entropy(scores, truth)
     if not loss.isfinite():
         raise InputError("training diverged; try a lower learning rate")
-    loss.backward()
+    run.scaler.scale(loss).backward()
+    for optimiser in run.optimisers:
+        run.scaler.unscale_(optimiser)
     dense = [p for p in network.parameters() if p.grad is not None and not p.grad.is_sparse]
     torch.nn.utils.clip_grad_norm_(dense, 1.0, foreach=True)
     for optimiser in run.optimisers:
         for group in optimiser.param_groups:
             group["lr"] = group["peak"] * share_of_rate
-        optimiser.step()
+        run.scaler.step(optimiser)
+    run.scaler.update()
     return loss.item()
 
 
@@ -100,12 +105,18 @@ def _optimisers(network: Network, rate: float) -> list[torch.optim.Optimizer]:
     ]
     return [
         torch.optim.AdamW(groups, betas=(0.9, 0.98), fused=True),
-        torch.optim.SparseAdam([{"params": list(tables), "peak": rate * _TABLE_RATE}]),
+        torch.optim.SparseAdam([{"params": list(tables), "peak": _TABLE_RATE}]),
     ]
 
 
-def _has_bfloat16(device: torch.device) -> bool:
-    """Whether the hardware computes in it. Where it is only emulated, float32 is faster."""
+def _mixed_precision(device: torch.device) -> torch.autocast:
+    """Half precision where the hardware has it. On a CPU that emulates it, float32 is faster."""
     if device.type == "cuda":
-        return torch.cuda.get_device_capability(device) >= (8, 0)
-    return torch.cpu._is_avx512_bf16_supported()
+        recent = torch.cuda.get_device_capability(device) >= (8, 0)
+        return torch.autocast("cuda", torch.bfloat16 if recent else torch.float16)
+    return torch.autocast("cpu", torch.bfloat16, enabled=torch.cpu._is_avx512_bf16_supported())
+
+
+def _scaler(device: torch.device) -> torch.amp.GradScaler:
+    """Keeps float16 gradients from vanishing. On a CPU it does nothing."""
+    return torch.amp.GradScaler(device.type, enabled=device.type == "cuda")
