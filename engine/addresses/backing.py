@@ -61,7 +61,8 @@ def settle(readings: list[Reading], located: pd.DataFrame) -> list[Verdict]:
     verdicts, unnamed = [], []
     for at, (reading, home) in enumerate(zip(readings, homes, strict=True)):
         if not reading.text or not _trusted(reading, home, status[at], radius_km[at], matched[at]):
-            verdicts.append(from_gazetteer(reading))
+            hinted = reading.status == "ambiguous" and not (reading.firm or reading.bare)
+            verdicts.append(from_gazetteer(Reading(reading.text) if hinted else reading))
             continue
         radius = max(radius_km[at], home.radius_km) if home and reading.bare else radius_km[at]
         contested = reading.options and not home and not _shares_place(reading, matched[at])
@@ -100,7 +101,11 @@ def _options_that_hold(
 ) -> list[Option | None]:
     """For each text, the first place that it may mean within reach of the model's point."""
     homes: list[Option | None] = [None] * len(readings)
-    pairs = [(at, option) for at, reading in enumerate(readings) for option in reading.options]
+    pairs = [
+        (at, option)
+        for at, reading in enumerate(readings)
+        for option in reading.options + reading.wider
+    ]
     if pairs:
         rows = [at for at, _ in pairs]
         there = np.array([(option.place.lat, option.place.lon) for _, option in pairs]).T

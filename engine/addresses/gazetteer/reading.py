@@ -19,6 +19,8 @@ BATCH = 2_048  # texts are read this many at a time; a model and its caller shar
 SURE = 0.75  # below this probability the best place is ambiguous
 
 _HAS_HAN = re.compile(f"[{HAN}]")
+_LETTER = re.compile("[a-z]")
+_HOUSE_NUMBER = re.compile(r"\d号")
 _WORDS = re.compile(r"[a-z0-9]+")
 _BUILT_UP_KM = {"city": 11.0, "district": 8.0}  # fitted to shops across China
 _MOST_OPTIONS = 8
@@ -40,6 +42,7 @@ class Reading(NamedTuple):
     options: tuple[Option, ...] = ()  # distinct places, best first; they may be abroad
     bare: bool = False  # the text holds nothing but the names of the best place
     firm: bool = False  # those names cannot be a shop's or an estate's
+    wider: tuple[Option, ...] = ()  # the place named in full, if the best one is only hinted at
 
     @property
     def status(self) -> str:
@@ -53,12 +56,12 @@ class Reading(NamedTuple):
 def read(typed: str, towns: bool = True) -> Reading:
     """The places that a text may mean. Without ``towns``, China's go no finer than districts."""
     text = abbreviate(normalise(typed))
-    if _HAS_HAN.search(text) and (mentions := chinese.mentions(text)):
-        mentions = [mention for mention in mentions if towns or mention.place.kind != "town"]
-        return _choose(text, list(text), mentions, in_chinese=True)
+    if _HAS_HAN.search(text):
+        mentions = [m for m in chinese.mentions(text) if towns or m.place.kind != "town"]
+        letters = len(_LETTER.findall(text)) if not mentions else 0
+        if letters <= 3 * len(_HAS_HAN.findall(text)):  # or else the Chinese is only an aside
+            return _choose(text, list(text), mentions, in_chinese=True)
     words = _WORDS.findall(text)
-    if _HAS_HAN.search(text) and len(words) < 3:  # a brand's name in a Chinese address
-        return Reading(text)
     return _choose(text, words, latin.mentions(words), in_chinese=False)
 
 
@@ -84,12 +87,33 @@ def _choose(text: str, tokens: list[str], mentions: list[Mention], in_chinese: b
         if not any(_same_area(mention.place, other) for other, _ in distinct):
             distinct.append((mention.place, math.exp(score - top)))
     total = sum(odds for _, odds in distinct)
+    in_name = in_chinese and _in_a_name(text, chain)
+    total *= 2 if in_name else 1  # as likely as not, the address is somewhere else
     built_up = in_chinese and bool(left) and not chinese.RURAL.search(left)
     options = (Option(p, odds / total, _radius_km(p, built_up)) for p, odds in distinct)
 
-    leading = chain[0].start == 0 and best.kind in ("province", "city")
-    firm = len(chain) > 1 or leading or not in_chinese or (chain[0].full and best.kind != "town")
-    return Reading(text, tuple(options), not left, firm)
+    firm = not in_chinese or (not in_name and _firm(chain, 1 / total >= SURE))
+    in_full = [m.place for m in chain if m.full][:1] if in_chinese and not chain[0].full else []
+    wider = tuple(Option(place, 1.0, place.radius_km) for place in in_full if left)
+    return Reading(text, tuple(options), not left, firm, wider)
+
+
+def _in_a_name(text: str, chain: list[Mention]) -> bool:
+    """Whether Chinese names follow a house number and lead on to more, as in 5号沙县小吃."""
+    first, last = min(m.start for m in chain), max(m.end for m in chain)
+    if not _HOUSE_NUMBER.search(text, 0, first) or sum(m.full for m in chain) > 1:
+        return False
+    return bool(chinese.FILLER.sub("", text[last:]))
+
+
+def _firm(chain: list[Mention], sure: bool) -> bool:
+    """Whether Chinese names are plainly an address's, and not those of a shop such as 湖南常德烟厂."""
+    for start, _, place, _, full in chain:
+        if place.kind == "town":
+            continue
+        if full or (start == 0 and (len(chain) > 1 or (sure and place.kind != "district"))):
+            return True
+    return False
 
 
 def _rank(mentions: list[Mention], in_chinese: bool) -> list[tuple[float, list[Mention]]]:
@@ -121,6 +145,8 @@ def _prior(row: int, in_chinese: bool) -> float:
 def _same_area(a: Place, b: Place) -> bool:
     if a.row == b.row or a.row in b.above or b.row in a.above:
         return True
+    if abs(a.lat - b.lat) > 1:  # far enough to spare the trigonometry
+        return False
     near_km = max(15.0, min(a.radius_km + b.radius_km, 25.0))
     return bool(haversine_km(a.lat, a.lon, b.lat, b.lon) < near_km)
 

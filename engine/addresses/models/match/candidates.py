@@ -1,7 +1,4 @@
-"""The points that a text may be at, and the evidence for each.
-
-Shapes: Q queries, K candidates, G n-gram slots.
-"""
+"""The points that a text may be at. Shapes: Q queries, K candidates, F features."""
 
 from __future__ import annotations
 
@@ -10,33 +7,43 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.addresses.models.match.index import Index, Query
+from engine.addresses.models.match.evidence import weigh
+from engine.addresses.models.match.index import Index
 from engine.addresses.models.match.parsing import Parsed
 from engine.addresses.models.match.roads import SCOPES, WINDOW, Roads
 
 # Pairs of known houses, as positions in ``Roads.around``, through which a line is drawn.
 _LINES = np.array([(1, 2), (0, 2), (1, 3), (1, 0), (2, 3), (5, 6), (9, 10)]).T
-_CROWD_KM = (0.05, 0.3, 2.0, 20.0)
-_BLOCK_KM = (0.15, 1.0)
+_MOST_BEYOND = 8  # a line is followed this many lengths past its pair
+_SHIFTED = 6  # the best rows by text are also offered moved by the offsets in the two texts
+
+
+class _Group(NamedTuple):
+    """Candidates of one kind."""
+
+    rows: np.ndarray  # (Q, k) the training row that each comes from, or -1
+    points: np.ndarray  # (Q, k, 3) km
+    features: list[np.ndarray]  # each (Q, k) or (k,); zero for the other kinds
 
 
 class Candidates(NamedTuple):
-    """Training rows, then points interpolated between pairs of them by house number."""
+    """Every kind side by side."""
 
-    rows: np.ndarray  # (Q, K) the row, or for an interpolated point the nearer row
+    rows: np.ndarray  # (Q, K)
     valid: np.ndarray  # (Q, K)
     points: np.ndarray  # (Q, K, 3) km
     squares: np.ndarray  # (Q, K, K) squared distances between them
     features: np.ndarray  # (Q, F, K)
-    likeness: np.ndarray  # (Q,) the best cosine with any candidate
+    recognised: np.ndarray  # (Q,) whether the text is at all like the training rows
 
 
 @dataclass(frozen=True)
 class Memory:
-    """The training rows, searchable by text and by house number."""
+    """The training rows, searchable by text, by house number and by area."""
 
     index: Index
     roads: Roads
+    centres: Roads  # the middle row of each road, district and city, filed as house number 0
     known: Parsed
     points: np.ndarray  # (rows, 3) km
 
@@ -44,146 +51,80 @@ class Memory:
     def build(cls, known: Parsed, address_lengths: np.ndarray, points: np.ndarray) -> Memory:
         """Index rows that are in random order."""
         index = Index.build(known.text.tolist(), address_lengths, points)
-        return cls(index, Roads.build(known.road_keys, known.number, points), known, points)
+        roads = Roads.build(known.road_keys, known.number, points)
+        centres = Roads.build(known.centre_keys, np.zeros_like(known.number), points)
+        return cls(index, roads, centres, known, points)
 
     def candidates(self, asked: Parsed, count: int) -> Candidates:
-        """``count`` rows by text, the known houses on either side, and points between those."""
+        """``count`` rows by text, and the points that house numbers, offsets and areas suggest."""
         query = self.index.query(asked.text.tolist())
+        alike = self.index.nearest(query, count)
         houses = self.roads.around(asked.road_keys, asked.number).reshape(-1, SCOPES * WINDOW)
-        rows = np.hstack([self.index.nearest(query, count), houses.astype(np.int32)])
-        rows[:, 0] = np.maximum(rows[:, 0], 0)  # a text like nothing still gets a guess
-        earlier = np.tri(rows.shape[1], k=-1, dtype=bool)[count:]
-        rows[:, count:][((houses[:, :, None] == rows[:, None, :]) & earlier).any(axis=2)] = -1
-
-        near, line_points, line_features = self._lines(asked, houses)
-        points = np.concatenate([self.points[rows], line_points], axis=1)
-        rows = np.hstack([rows, near.astype(np.int32)])
-        valid = rows >= 0
-        local = (points - points[:, :1]).astype(np.float32)
-        squares = np.zeros((*rows.shape, rows.shape[1]), dtype=np.float32)
-        for axis in np.ascontiguousarray(local.transpose(2, 0, 1)):
-            gaps = axis[:, :, None] - axis[:, None, :]
-            squares += np.square(gaps, out=gaps)
-
-        text, likeness = _text_features(self.index, query, rows, squares)
-        columns = [
-            *text,
-            *_house_features(asked, self.known, rows, squares),
-            *_area_features(asked, self.known, rows, points),
+        groups = [
+            self._rows(alike, houses),
+            self._lines(asked, houses),
+            self._shifted(asked, alike[:, :_SHIFTED]),
+            self._centres(asked),
         ]
-        features = np.zeros((len(rows), len(columns) + len(line_features), rows.shape[1]), "f4")
-        for at, column in enumerate(columns):
-            features[:, at] = column
-        features[:, len(columns) :, -near.shape[1] :] = np.stack(line_features, axis=1)
-        return Candidates(rows, valid, points, squares, features, likeness)
+        rows = np.hstack([group.rows for group in groups]).astype(np.int32)
+        rows[(rows < 0).all(axis=1), 0] = 0  # a text like nothing still gets a guess
+        points = np.concatenate([group.points for group in groups], axis=1)
+        points[:, 0] = self.points[rows[:, 0]]
+        voters = (rows >= 0) & (np.arange(rows.shape[1]) < groups[0].rows.shape[1])
+        evidence = weigh(self.index, query, asked, self.known, rows, points, voters)
 
-    def _lines(
-        self, asked: Parsed, houses: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray, list[np.ndarray]]:
+        width = len(evidence.columns) + sum(len(group.features) for group in groups)
+        features = np.zeros((len(rows), width, rows.shape[1]), dtype=np.float32)
+        for at, column in enumerate(evidence.columns):
+            features[:, at] = column
+        start = 0
+        for group in groups:
+            stop = start + group.rows.shape[1]
+            for column in group.features:
+                at += 1
+                features[:, at, start:stop] = column
+            start = stop
+        return Candidates(rows, rows >= 0, points, evidence.squares, features, evidence.recognised)
+
+    def _rows(self, alike: np.ndarray, houses: np.ndarray) -> _Group:
+        """Training rows, each once."""
+        rows = np.hstack([alike, houses.astype(np.int32)])
+        earlier = np.tri(rows.shape[1], k=-1, dtype=bool)[alike.shape[1] :]
+        later = rows[:, alike.shape[1] :]
+        later[((later[:, :, None] == rows[:, None, :]) & earlier).any(axis=2)] = -1
+        return _Group(rows, self.points[rows], [])
+
+    def _lines(self, asked: Parsed, houses: np.ndarray) -> _Group:
         """Where the house would be on the line through each pair of known houses."""
         a, b = houses[:, _LINES[0]], houses[:, _LINES[1]]
         low, high = self.known.number[a], self.known.number[b]
         share = (asked.number[:, None] - low) / np.where(high == low, 1, high - low)
-        usable = (a >= 0) & (b >= 0) & (share != 0) & (share > -8)
+        usable = (a >= 0) & (b >= 0) & (share != 0) & (share > -_MOST_BEYOND)
         share = np.where(usable, share, 0)
         step = self.points[b] - self.points[a]
-        length = np.sqrt(np.square(step).sum(axis=2))
+        length = np.linalg.norm(step, axis=2)
         features = [
-            np.ones(share.shape),
+            np.ones(1),
             np.log1p(np.maximum(-share, 0)),  # how far beyond the pair it lies
             np.log(length + 0.01) / 3,
             np.log(length * np.minimum(np.abs(share), 1 - share) + 0.01) / 3,
             np.log((length + 0.01) / (np.abs(high - low) + 1)) / 3 + 2,  # km a number
             (high - low) % 2 == 0,
         ]
-        near = np.where(usable, np.where(share > 0.5, b, a), -1)
-        return near, self.points[a] + share[:, :, None] * step, features
+        nearer = np.where(usable, np.where(share > 0.5, b, a), -1)
+        return _Group(nearer, self.points[a] + share[:, :, None] * step, features)
 
+    def _shifted(self, asked: Parsed, rows: np.ndarray) -> _Group:
+        """Each row moved back to its landmark, and then out as the query says."""
+        shift = asked.offset[:, None] - self.known.offset[rows]  # (Q, k, 2)
+        up = self.points[rows] / np.linalg.norm(self.points[rows], axis=2, keepdims=True)
+        east = np.cross([0, 0, 1], up)
+        east /= np.linalg.norm(east, axis=2, keepdims=True) + 1e-12
+        points = self.points[rows] + shift[:, :, :1] * east + shift[:, :, 1:] * np.cross(up, east)
+        return _Group(np.where(shift.any(axis=2), rows, -1), points, [np.ones(1)])
 
-def _text_features(
-    index: Index, query: Query, rows: np.ndarray, squares: np.ndarray
-) -> tuple[list[np.ndarray], np.ndarray]:
-    """How alike the texts are, and how much the candidates nearby agree."""
-    marks = index.shared(query, rows)
-    shared = (marks > 0).astype(np.float32)  # (Q, K, G)
-    weights = index.weights[query.grams]  # (Q, G, 4)
-    asked = weights.sum(axis=1)[:, :, None] + np.float32(0.01)  # (Q, 4, 1)
-    common = np.ascontiguousarray((shared @ weights).transpose(0, 2, 1))  # (Q, 4, K)
-    in_name = ((marks == 2).astype(np.float32) @ weights).transpose(0, 2, 1)
-    address, name = np.ascontiguousarray(index.totals[rows].transpose(2, 0, 3, 1)) + np.float32(
-        0.01
-    )
-    cosine = common / np.sqrt(asked * (address + name))
-    relative = cosine / (cosine.max(axis=2, keepdims=True) + np.float32(1e-6))
-    unknown = query.unknown[:, None] * index.unknown_weight
-    known_share = asked[:, 0] / (asked[:, 0] + unknown)
-    columns = [
-        *relative.transpose(1, 0, 2),
-        *cosine.transpose(1, 0, 2)[:2],
-        *(common / asked).transpose(1, 0, 2)[1:3],
-        *((common - in_name) / address).transpose(1, 0, 2)[:2],
-        *(in_name / name).transpose(1, 0, 2)[:2],
-        *(np.log1p(common[:, 2:]) / 3).transpose(1, 0, 2),
-        in_name[:, 1] / (common[:, 1] + np.float32(0.01)),
-        known_share,
-    ]
-    votes = np.stack([relative[:, 1] ** 4, relative[:, 2] ** 2, rows >= 0], axis=2)  # (Q, K, 3)
-    votes /= votes.sum(axis=1, keepdims=True) + np.float32(1e-6)
-    for km in _CROWD_KM:
-        crowd = np.float32(km**2) / (squares + np.float32(km**2)) @ votes
-        columns += [*np.sqrt(crowd).transpose(2, 0, 1)]
-    for km in _BLOCK_KM:  # a crossing's two roads are named by different neighbours
-        block = np.minimum((squares < km**2).astype(np.float32) @ shared, 1) @ weights
-        covered = block.transpose(0, 2, 1)[:, 1:3] / asked[:, 1:3]
-        columns += [*covered.transpose(1, 0, 2)]
-    return columns, (cosine[:, 0] * np.sqrt(known_share)).max(axis=1)
-
-
-def _house_features(
-    asked: Parsed, known: Parsed, rows: np.ndarray, squares: np.ndarray
-) -> list[np.ndarray]:
-    """Whether it is on the same road, and how far along."""
-    road, side, number, lane = (column[:, None] for column in asked[1:5])
-    their_road, their_side, their_number = known.road[rows], known.side[rows], known.number[rows]
-    same_road = (their_road == road) & (road != 0) & (rows >= 0)
-    other_side = (their_side != side) & (their_side != 0) & (side != 0)
-    numbered = (their_number >= 0) & (number >= 0)
-    both = same_road & numbered & ~other_side
-    gap = np.abs(their_number - number).astype(np.float32)
-    log_gap = np.log1p(gap) / 4
-    votes = both / (gap + 2)
-    votes /= votes.sum(axis=1, keepdims=True) + np.float32(1e-9)
-    crowd = np.float32(0.25) / (squares + np.float32(0.25)) @ votes[:, :, None]
-    return [
-        same_road,
-        same_road & other_side,
-        same_road & (their_side == side),
-        both,
-        both * log_gap,
-        both & (gap == 0),
-        both & ((their_number ^ number) & 1 == 0),
-        both * np.log1p(gap / (np.abs(number) + 10).astype(np.float32)),
-        (numbered & ~same_road) * (2 - log_gap),  # on a grid, parallel streets share numbers
-        votes,
-        crowd[:, :, 0],
-        number >= 0,
-        their_number >= 0,
-        lane,
-        known.lane[rows],
-    ]
-
-
-def _area_features(
-    asked: Parsed, known: Parsed, rows: np.ndarray, points: np.ndarray
-) -> list[np.ndarray]:
-    """How it lies to the place that the gazetteer finds in the text."""
-    radius_km = asked.anchor_km[:, None]
-    named = radius_km > 0
-    away = points - asked.anchor[:, None]
-    away_km = np.sqrt(np.einsum("qkd,qkd->qk", away, away))
-    return [
-        named,
-        np.log1p(radius_km) / 2,
-        named * np.log1p(away_km / (radius_km + 0.1)),
-        named & (known.area[rows, 0] == asked.area[:, :1]),
-    ]
+    def _centres(self, asked: Parsed) -> _Group:
+        """The middle of the road, the district and the city: the answers when nothing is alike."""
+        rows = self.centres.around(asked.centre_keys, np.zeros_like(asked.number))[:, :, 1]
+        rows[asked.road == 0, 0] = -1
+        return _Group(rows, self.points[rows], [np.array([1, 0, 0]), np.array([0, 1, 1])])

@@ -11,8 +11,8 @@ class Config:
     """Settings of ``match``."""
 
     candidates: int = option(24, "Training rows retrieved by text for a query", low=1, high=200)
-    queries: int = option(12_000, "Training rows replayed to teach the ranker", low=0, high=200_000)
-    epochs: int = option(10, "The ranker's passes over those queries", low=1, high=1_000)
+    queries: int = option(20_000, "Training rows replayed to teach the ranker", low=0, high=200_000)
+    epochs: int = option(8, "The ranker's passes over those queries", low=1, high=1_000)
 
 
 ENTRY = Entry(

@@ -14,7 +14,7 @@ from engine.addresses.models.match import kernels
 from engine.addresses.models.match.grams import grams_of
 
 SLOTS = 48  # a query keeps this many n-grams, the rarest
-_BUDGET = 2_000  # rows visited for a query, so its cost does not grow with the table
+_BUDGET = 1_500  # rows visited for a query, so its cost does not grow with the table
 _COMMON_SHARE, _COMMON_ROWS = 0.05, 500  # an n-gram in more rows than both is ignored
 _NEAR_KM = 0.05
 
@@ -23,6 +23,7 @@ class Query(NamedTuple):
     """Texts as the index sees them."""
 
     grams: np.ndarray  # (queries, SLOTS) known n-grams, rarest first, then -1
+    weights: np.ndarray  # (queries, SLOTS, kinds)
     unknown: np.ndarray  # (queries,) how many n-grams no training row has
 
 
@@ -70,7 +71,7 @@ class Index:
         grams = np.full((len(texts), SLOTS), -1, dtype=np.int32)
         kept = slot < SLOTS
         grams[row[kept], slot[kept]] = entries[kept] & 0xFFFFFFFF
-        return Query(grams, unknown)
+        return Query(grams, self.weights[grams], unknown)
 
     def nearest(self, query: Query, count: int) -> np.ndarray:
         """The rows (queries, count) most like each query, best first, then -1."""
@@ -80,11 +81,14 @@ class Index:
         kernels.retrieve(query.grams, *self._search_tables, _BUDGET, *scratch, found)
         return found
 
-    def shared(self, query: Query, rows: np.ndarray) -> np.ndarray:
-        """(queries, K, SLOTS): 1 where a row's address has a query's n-gram, 2 where its name."""
-        shared = np.zeros((*rows.shape, SLOTS), dtype=np.uint8)
-        kernels.overlap(query.grams, rows, self.starts, self.contents, shared)
-        return shared
+    def shared(self, query: Query, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The weight (2, kinds, Q, K) that rows' addresses and names share, and a bit a slot."""
+        shared = np.zeros((2, query.weights.shape[2], *rows.shape), dtype=np.float32)
+        masks, slots = np.zeros(rows.shape, np.int64), np.zeros(len(self.weights), np.int8)
+        kernels.overlap(
+            query.grams, query.weights, rows, self.starts, self.contents, slots, shared, masks
+        )
+        return shared, masks
 
     @cached_property
     def weights(self) -> np.ndarray:
@@ -123,7 +127,7 @@ class Index:
 
     @cached_property
     def _search_tables(self) -> tuple[np.ndarray, ...]:
-        scale = (self.totals[:, :, 1].sum(axis=1) + 1) ** np.float32(-0.25)
+        scale = (self.totals[:, :, 1].sum(axis=1) + 1) ** np.float32(-0.5)
         return np.ascontiguousarray(self.weights[:, 1]), *self._postings, scale
 
 

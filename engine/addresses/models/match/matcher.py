@@ -23,7 +23,6 @@ from engine.progress import report
 T = TypeVar("T")
 
 _CHUNK = 256  # queries at a time: their arrays stay in the processor's cache
-_LEAST_LIKENESS = 0.15  # a text less like every training row than this is not_found
 _SURE = 0.6  # an answer whose place has less probability than this is ambiguous
 _MOST_PLACES, _LEAST_PROBABILITY = 5, 0.01
 _MOST_NEIGHBOURS = 10
@@ -92,7 +91,7 @@ class Matcher:
             centre, share = mixture.centre()
             sure = (mixture.probability * mixture.at_place(centre)).sum(axis=1)
             row = found.rows[np.arange(len(share)), share.argmax(axis=1)]
-            return centre, mixture.doubt_km(centre), sure, found.likeness, row
+            return centre, mixture.doubt_km(centre), sure, found.recognised, row
 
         self.memory.index.warm()
         parts = []
@@ -100,7 +99,7 @@ class Matcher:
             parts.append(part)
             if stage:
                 report(stage, min(len(parts) * _CHUNK, size), size)
-        centre, doubt_km, sure, likeness, row = map(np.concatenate, zip(*parts, strict=True))
+        centre, doubt_km, sure, recognised, row = map(np.concatenate, zip(*parts, strict=True))
         lat, lon = from_xyz(centre)
         status = np.where(sure < _SURE, "ambiguous", "ok")
         return pd.DataFrame(
@@ -108,7 +107,7 @@ class Matcher:
                 "lat": lat,
                 "lon": lon,
                 "radius_km": self.radius(doubt_km),
-                "status": np.where(likeness < _LEAST_LIKENESS, "not_found", status),
+                "status": np.where(recognised, status, "not_found"),
                 "matched": self.labels.array.take(row),
             }
         )

@@ -8,7 +8,7 @@ from engine.learn.radius import COVERAGE
 
 _STEPS = 3
 _HALVINGS = 12
-_APART_KM, _APART_SCALES = 2.0, 5.0  # a candidate beyond both is at another place
+_APART_KM, _APART_SCALES = 2.0, 3.0  # a candidate beyond both is at another place
 
 
 class Mixture(NamedTuple):
@@ -20,16 +20,17 @@ class Mixture(NamedTuple):
     scale: np.ndarray  # squared km
 
     def centre(self) -> tuple[np.ndarray, np.ndarray]:
-        """The point (Q, 3) with the least expected log error, and each candidate's share in it.
+        """The point (Q, 3) with the least expected root of the error, and each candidate's share.
 
         It starts from the best candidate and takes reweighted means, so between two rival places
         it picks one and never the empty ground between them.
         """
-        expected = np.log(self.squares + self.scale[:, None, :]) @ self.probability[:, :, None]
-        best = np.where(self.probability > 0, expected[:, :, 0], np.inf).argmin(axis=1)
+        losses = self.squares + self.scale[:, :, None]
+        expected = self.probability[:, None] @ np.sqrt(np.sqrt(losses, out=losses), out=losses)
+        best = np.where(self.probability > 0, expected[:, 0], np.inf).argmin(axis=1)
         away = self.squares[np.arange(len(best)), best]
         for _ in range(_STEPS):
-            share = self.probability / (away + self.scale)
+            share = self.probability * (away + self.scale) ** np.float32(-0.75)
             share = share / share.sum(axis=1, keepdims=True, dtype=np.float64)
             centre = (share[:, None, :] @ self.points)[:, 0]
             away = self.away(centre)

@@ -75,12 +75,12 @@ def load(problem: Problem, config: Config, state: Bundle) -> Matcher:
         names = (name for name in state.arrays if name.startswith(f"{prefix}."))
         return {name.partition(".")[2]: state.arrays[name] for name in names}
 
-    index, roads = Index(**part("index")), Roads(**part("roads"))
+    index, roads, centres = Index(**part("index")), Roads(**part("roads")), Roads(**part("centres"))
     labels = state.tables["known"]["text"]
     known = Parsed(np.empty(0), **part("known"), anchor=np.empty(0), anchor_km=np.empty(0))
     index.warm()
     return Matcher(
-        Memory(index, roads, known, state.arrays["points"]),
+        Memory(index, roads, centres, known, state.arrays["points"]),
         labels,
         Ranker(part("ranker")),
         Radius(**state.meta["radius"]),
@@ -94,7 +94,8 @@ def _state(matcher: Matcher, history: list[float]) -> Bundle:
     parts = {
         "index": {n: getattr(memory.index, n) for n in ("keys", "locality", "starts", "contents")},
         "roads": vars(memory.roads),
-        "known": {n: getattr(memory.known, n) for n in ("road", "side", "number", "lane", "area")},
+        "centres": vars(memory.centres),
+        "known": {n: getattr(memory.known, n) for n in Parsed._fields[1:-2]},
         "ranker": matcher.ranker.weights,
     }
     arrays = {f"{name}.{key}": array for name, part in parts.items() for key, array in part.items()}

@@ -10,7 +10,7 @@ import numpy as np
 
 from engine.addresses.gazetteer.places import gazetteer
 from engine.addresses.gazetteer.reading import Reading
-from engine.addresses.models.match.roads import house_of, name_key, with_digits
+from engine.addresses.models.match.roads import house_of, name_key, offset_km, with_digits
 from engine.geo.distance import EARTH_RADIUS_KM, to_xyz
 
 _MIXERS = np.array([0x2545F4914F6CDD1D, 0x1B873593CC9E2D51, 0x27D4EB2F165667C5])
@@ -24,6 +24,7 @@ class Parsed(NamedTuple):
     side: np.ndarray
     number: np.ndarray  # -1 for none
     lane: np.ndarray
+    offset: np.ndarray  # (n, 2) km east and north of the landmark that it names
     area: np.ndarray  # (n, 3) gazetteer rows of its district, city and state; -1 for none
     anchor: np.ndarray  # (n, 3) the gazetteer's point in kilometres
     anchor_km: np.ndarray  # the gazetteer's radius; 0 for none
@@ -37,6 +38,12 @@ class Parsed(NamedTuple):
         """(n, 3): the road and side in the district, the road in the city, and in the state."""
         side = self.side[:, None] * np.where(self.area[:, 2:] < 0, [1, 1, 1], [1, 0, 0])
         return (self.road[:, None] * _MIXERS + side * _MIXERS[1] + self.area) * _MIXERS >> 20
+
+    @property
+    def centre_keys(self) -> np.ndarray:
+        """(n, 3): the road in the district, the district, and the city."""
+        areas = (self.area[:, :2] + 2) * _MIXERS[1:] >> 20
+        return np.column_stack([self.road_keys[:, 0], areas])
 
 
 def parse(readings: Sequence[Reading]) -> Parsed:
@@ -57,6 +64,7 @@ def parse(readings: Sequence[Reading]) -> Parsed:
     return Parsed(
         np.array(texts, dtype=object),
         *np.array(houses, dtype=np.int64).reshape(-1, 4).T,
+        np.array([offset_km(text) for text in texts], dtype=np.float32).reshape(-1, 2),
         np.array(areas, dtype=np.int64).reshape(-1, 3),
         in_km(lat, lon),
         anchor_km,

@@ -19,7 +19,7 @@ from engine.progress import report
 
 _WIDTHS = (48, 24)
 _BATCH = 64
-_RATE, _DECAY = 0.01, 0.02
+_RATE, _DECAY = 0.015, 0.05
 _LEAST_KM = 0.008
 _TRUST_IN_TEXT = 10.0  # before training, the logit is this times the relative similarity
 

@@ -23,6 +23,10 @@ _CHINESE = re.compile(
     r"(?:(\d{1,6})(?:[-之]\d+)?(?:([巷弄])|(?![\d米楼层栋幢])))?"
 )
 _VILLAGE = re.compile(rf"([{HAN}]{{2}})(\d{{1,6}})(?:[-之]\d+)?号(?!楼)")
+_OFFSET = re.compile(
+    r"([东西][南北]?|[南北])(?:(?:方向|[侧面边角行走大约]){0,3}(\d{1,4})[米m]|[角侧])"
+)
+_BESIDE_KM = 0.04  # how far off a corner or a side is taken to be
 _SIDE = "(?:[ns][ew]?|[ew])"
 _PREFIX = "(?:us|state|county|interstate|i|sr|fm|hwy|rte|rd|old|st|ft|mt|san|el|la|rue|de|du|via)"
 _ENGLISH = re.compile(rf"\b(\d{{1,6}})(?:-\d+|[a-z])? (?:({_SIDE}) )?(?:{_PREFIX} )*(\w+)")
@@ -58,6 +62,15 @@ def house_of(text: str) -> House:
     if not first.road and (found := _VILLAGE.search(text)):
         return House(found[1], "", int(found[2]))
     return first
+
+
+def offset_km(text: str) -> tuple[float, float]:
+    """How far east and north of its landmark a text says it is, as in 交叉口西北50米."""
+    if not (found := _OFFSET.search(text)):
+        return 0.0, 0.0
+    way = found[1]
+    km = (int(found[2]) / 1000 if found[2] else _BESIDE_KM) / len(way) ** 0.5
+    return km * (("东" in way) - ("西" in way)), km * (("北" in way) - ("南" in way))
 
 
 def name_key(name: str) -> int:
