@@ -6,21 +6,39 @@ import socket
 import subprocess
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 import psutil
 from playwright.sync_api import Browser, Page, sync_playwright
 
+from dashboard.charts.canvas import Frame
+from engine.data.dataset import Dataset
+
+MAP_SIZE, MAP_TRIM = (760, 440), 0.008
 PROJECTOR = {"width": 1366, "height": 768}
-_QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
 _SOFTWARE_GL = ["--use-angle=swiftshader", "--enable-unsafe-swiftshader"]
-_DRAWN = """() => document.querySelector('[data-test-script-state="notRunning"]')
+DRAWN = """() => document.querySelector('[data-test-script-state="notRunning"]')
     && document.querySelector('h1, [data-testid="stAlert"]')
     && !document.querySelector('[data-stale="true"], [data-testid="stSkeleton"]')"""
+# Leaves in window.timed the seconds from the next press to the frame after all is drawn.
+STOPWATCH = f"""() => {{ window.timed = new Promise(done => {{
+    let start, ran;
+    for (const kind of ["pointerdown", "keydown"])
+        addEventListener(kind, event => start ??= event.timeStamp, {{once: true, capture: true}});
+    const app = document.querySelector("[data-test-script-state]");
+    new MutationObserver(() => ran = !!start)
+        .observe(app, {{attributeFilter: ["data-test-script-state"]}});
+    const busy = () => document.querySelector('[data-testid="stMain"] [data-testid="stProgress"]');
+    const look = () => ran && ({DRAWN})() && !busy()
+        ? requestAnimationFrame(() => done((performance.now() - start) / 1000))
+        : setTimeout(look, 10);
+    look();
+}}) }}"""
 
 
 @dataclass(frozen=True)
@@ -73,9 +91,7 @@ def chromium_path() -> str | None:
 def chromium() -> Iterator[Browser]:
     """A headless browser."""
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(
-            executable_path=chromium_path(), args=_QUIET + _SOFTWARE_GL
-        )
+        yield playwright.chromium.launch(executable_path=chromium_path(), args=QUIET + _SOFTWARE_GL)
 
 
 def new_page(browser: Browser) -> Page:
@@ -88,10 +104,47 @@ def new_page(browser: Browser) -> Page:
 def settle(page: Page, pause_ms: int = 150) -> None:
     """Wait until the page is drawn, and stays so for a moment."""
     while True:
-        page.wait_for_function(_DRAWN)
+        page.wait_for_function(DRAWN)
         page.wait_for_timeout(pause_ms)
-        if page.evaluate(_DRAWN):
+        if page.evaluate(DRAWN):
             return
+
+
+def timed(page: Page, act: Callable[[], object]) -> float:
+    """The seconds from the click or key press that ``act`` makes until the page is drawn."""
+    page.evaluate(STOPWATCH)
+    act()
+    seconds = page.evaluate("window.timed")
+    settle(page)
+    return seconds
+
+
+def link(page: Any, title: str) -> Any:
+    """A page's link in the navigation bar."""
+    return page.get_by_test_id("stTopNavLink").filter(has_text=title).last
+
+
+def go(page: Page, title: str) -> None:
+    """Open a page from the navigation bar."""
+    link(page, title).click()
+    page.get_by_role("heading", name=title, level=1).wait_for()
+    settle(page)
+
+
+def click_map(page: Page, dataset: Dataset, lat: float, lon: float) -> None:
+    """Click a place on the Error map page's map, which is drawn in the middle of its box."""
+    frame = Frame.around(dataset.labels["lat"], dataset.labels["lon"], *MAP_SIZE, MAP_TRIM)
+    box = page.get_by_test_id("stDeckGlJsonChart").bounding_box()
+    assert box
+    x, y = map(float, frame.pixels(lat, lon))
+    x, y = x + box["x"] + (box["width"] - frame.width) / 2, y + box["y"]
+    for _ in range(100):  # the map takes clicks once it has drawn, which its tooltip shows
+        page.mouse.move(x + 1, y)
+        page.mouse.move(x, y)
+        page.wait_for_timeout(200)
+        if page.locator(".deck-tooltip").is_visible():
+            break
+    page.mouse.click(x, y, delay=50)
 
 
 def _listening(port: int) -> bool:

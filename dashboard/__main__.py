@@ -26,6 +26,7 @@ def flags(chosen: Settings) -> dict[str, object]:
         # Left unset, Streamlit asks a web service for this machine's outside address.
         "browser.serverAddress": chosen.host if chosen.loopback else "localhost",
         "client.showErrorDetails": "none",
+        "logger.enableRich": False,
         "logger.hideWelcomeMessage": True,
         "runner.magicEnabled": False,
         "runner.postScriptGC": False,  # a full collection after every click costs more than a page
@@ -33,7 +34,7 @@ def flags(chosen: Settings) -> dict[str, object]:
 
 
 def allowed_hosts(chosen: Settings) -> list[str]:
-    """The names that a browser may use. A private server answers to no name that it was not given."""
+    """The names that a browser may use. A private server answers to no others."""
     if chosen.demo and not chosen.allowed_hosts:
         return ["*"]
     return ["localhost", "127.0.0.1", "::1", chosen.host, *chosen.allowed_hosts]

@@ -24,7 +24,7 @@ from engine.runs.store import Run
 BUILT_IN = "Built-in gazetteer"
 _BADGES = {"ok": "green", "ambiguous": "orange", "not_found": "red"}
 _NEARBY = 400
-_LEAST_VIEW_KM = 0.35
+_LEAST_VIEW_KM = {"model": 0.35, "gazetteer": 18}  # wide enough to have named places in it
 
 
 @dataclass
@@ -98,9 +98,10 @@ def describe(answered: Answered) -> None:
     lat, lon = map(float, convert(found.lat, found.lon, "wgs84", answered.datum))
     place = " ".join(dict.fromkeys(filter(None, (found.province, found.city, found.district))))
     backed = ", by the gazetteer" * bool(answered.run and found.source == "gazetteer")
+    radius = distance(found.radius_km)
     lines = [
         f"**{plain(place)}**" * bool(place),
-        f"Placed to the {found.precision}{backed}: within **{distance(found.radius_km)}** four times in five",
+        f"Placed to the {found.precision}{backed}: within **{radius}** four times in five",
         f"{lat:.5f}, {lon:.5f} ({LABELS[answered.datum]}) {plain(found.code)}",
         f"Matched {plain(found.matched)}" * bool(found.matched),
     ]
@@ -118,7 +119,8 @@ def canvas(
     found = answered.answer
     assert found.lat is not None and found.lon is not None and found.radius_km is not None
     others = pd.DataFrame(found.alternatives[1:], columns=["label", "lat", "lon", "probability"])
-    shown = [maps.circle(found.lat, found.lon, max(1.4 * found.radius_km, _LEAST_VIEW_KM))]
+    view_km = max(1.4 * found.radius_km, _LEAST_VIEW_KM[found.source])
+    shown = [maps.circle(found.lat, found.lon, view_km)]
     if found.status == "ambiguous" and len(others):
         shown.append(others[["lon", "lat"]].to_numpy().tolist())
     if truth:

@@ -31,6 +31,7 @@ _STYLE = """<style>
 [data-testid="stMainBlockContainer"] {padding: 3.6rem 2rem 2rem}
 [data-testid="stMainBlockContainer"] [data-testid="stVerticalBlock"] {gap: 0.6rem}
 [data-testid="stSidebarHeader"] {height: 1.6rem; margin-bottom: 0}
+[data-testid="stCaptionContainer"] {opacity: 0.8}
 h1 {padding: 0.3rem 0 0.6rem !important}
 </style>"""
 

@@ -63,9 +63,7 @@ def opened(dataset: Dataset) -> Dataset:
 @memo(6)
 def loaded(run: Run) -> Run:
     """The one copy of a run whose model stays in memory."""
-    copy = Run.open(run.key)
-    copy.dataset = opened(run.dataset)
-    return copy
+    return Run.open(run.key)
 
 
 @memo(8)

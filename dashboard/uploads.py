@@ -48,7 +48,7 @@ def upload(label: str, key: str) -> Upload | None:
 
 
 def once(name: str, identity: object, work: Callable[[], T]) -> T:
-    """What ``work`` gives, under a progress bar; kept in this session until ``identity`` changes."""
+    """What ``work`` gives, under a progress bar. It is kept until ``identity`` changes."""
     if st.session_state.get(name, (None,))[0] != identity:
         bar = st.empty()
 

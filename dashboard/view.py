@@ -40,6 +40,11 @@ class View:
         """What the rows are."""
         return self.dataset.task
 
+    @property
+    def kind(self) -> str:
+        """What the rows are, and that they are simulated if they are."""
+        return f"{'simulated ' * self.dataset.simulated}{self.noun}"
+
     @cached_property
     def layer(self) -> str:
         """The regions that suit the dataset."""

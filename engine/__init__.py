@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
     from engine.addresses.geocode import Answer, Geocoding
     from engine.data.dataset import Dataset
+    from engine.geo.grids import Grid
     from engine.runs.store import Run
     from engine.runs.sweeps import Sweep
 
@@ -34,6 +35,7 @@ __all__ = [
     "geocode",
     "geocode_many",
     "geocoder",
+    "grid",
     "import_predictions",
     "list_runs",
     "listening",
@@ -132,6 +134,13 @@ def geocode_many(
 ) -> pd.DataFrame:
     """A row an address, in order. A row that cannot be placed is ``not_found``."""
     return geocoder(run).many([texts] if isinstance(texts, str) else list(texts), datum)
+
+
+def grid(name: str = "geosot") -> Grid:
+    """A scheme of nested cell codes: ``geosot``, ``quadtree``, ``geohash`` or ``s2``."""
+    from engine.geo import grids
+
+    return grids.grid(name)
 
 
 def import_predictions(path: str | Path, *, name: str | None = None, **reading: Any) -> Run:

@@ -3,6 +3,8 @@ from pathlib import Path
 
 import pytest
 
+import engine
+
 
 @pytest.fixture(scope="session", autouse=True)
 def shared_store(tmp_path_factory):
@@ -24,3 +26,26 @@ def real_data():
     if not os.environ.get("WHERELAB_TEST_DATA"):
         pytest.skip("WHERELAB_TEST_DATA does not name the folder of real data")
     return Path(os.environ["WHERELAB_TEST_DATA"]).absolute()
+
+
+@pytest.fixture(scope="session")
+def small_users(shared_store):
+    return engine.simulate(users=500, seed=1, homophily=0.9, locality=0.8)
+
+
+@pytest.fixture(scope="session")
+def small_city(shared_store):
+    return engine.simulate(addresses=700, seed=1)
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("hub") and not os.environ.get("WHERELAB_TEST_HUB"):
+        pytest.skip("it downloads a pretrained model; set WHERELAB_TEST_HUB=1")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    report = yield
+    if report.skipped and os.environ.get("WHERELAB_TEST_NO_SKIPS"):
+        report.outcome, report.longrepr = "failed", f"skipped: {report.longrepr}"
+    return report

@@ -66,6 +66,7 @@ _LAYERS: dict[str, tuple[str, dict[str, Any]]] = {
             "font_family": f"'{FONT}'",
             "font_settings": {"fontSize": 32},
             "font_weight": 600,
+            "parameters": {"depthCompare": "always"},
         },
     ),
 }
@@ -116,6 +117,7 @@ class Canvas:
     frame: Frame
     layers: list[tuple[str, str, list[Shape]]] = field(default_factory=list)
     legend: list[tuple[str, str]] = field(default_factory=list)  # colour or "", words
+    dark: set[str] = field(default_factory=set)  # regions whose names need light ink
 
     def add(self, kind: str, name: str, shapes: Iterable[Shape]) -> None:
         """Add ``areas``, ``dots``, ``arcs`` or ``labels``. Shapes with a ``tip`` can be picked."""
@@ -214,4 +216,4 @@ class _Deck(pdk.Deck):
 
 
 def _northing(lat: ArrayLike) -> np.ndarray:
-    return np.arcsinh(np.tan(np.radians(np.clip(lat, -85, 85)))) / (2 * np.pi)
+    return np.arcsinh(np.tan(np.radians(np.clip(np.asarray(lat, float), -85, 85)))) / (2 * np.pi)

@@ -30,7 +30,15 @@ def confusion(
     )
 
     def side(field: str, names: list[str], title: str, **more: Any) -> dict[str, Any]:
-        look = {"labelFontSize": size, "labelOverlap": False, "labelColor": INK, "titleColor": INK}
+        look = {
+            "labelFontSize": size,
+            "labelOverlap": False,
+            "labelFlush": False,
+            "zindex": 0,
+            "tickBand": "extent",
+            "labelColor": INK,
+            "titleColor": INK,
+        }
         return {
             "field": field,
             "type": "nominal",

@@ -98,6 +98,8 @@ def regions(
             fill, said = rgba(TOO_FEW if row["n"] else LAND), "too few rows"
         tip = f"{title}\n{said}\nn = {row['n']:,}"
         shapes += areas(feature, fill, "#A9ADB3", 0.7, name=name, tip=tip)
+        if sum(fill[:3]) < 330:
+            canvas.dark.add(name)
         if name == picked:
             outline += areas(feature, _CLEAR, style.INK, 3)
     canvas.add("areas", "regions", shapes)
@@ -111,7 +113,8 @@ def region_names(canvas: Canvas, features: list[Feature], first: Sequence[str]) 
     table = pd.DataFrame([f["properties"] for f in features if f["properties"]["name"] in rank])
     if len(table):
         table = table.sort_values("name", key=lambda names: names.map(rank))
-        labels(canvas, "names", table.assign(name=table["short"]), style.INK)
+        ink = np.where(table["name"].isin(canvas.dark), "#FFFFFF", style.INK)
+        labels(canvas, "names", table.assign(name=table["short"], ink=ink), style.INK)
 
 
 def towns(canvas: Canvas, nearby: pd.DataFrame | None = None) -> None:
@@ -134,9 +137,12 @@ def labels(
         if len(kept) < most and not clash.any():
             kept.append(i)
     shown = table.iloc[kept]
-    look = {"fill": rgba(colour), "size": 12, "offset": [0, -rise]}
-    written = zip(_points(shown), shown["name"], strict=True)
-    canvas.add("labels", name, ({"at": at, "text": text, **look} for at, text in written))
+    look = {"size": 12, "offset": [0, -rise]}
+    written = zip(
+        _points(shown), shown["name"], shown.get("ink", [colour] * len(shown)), strict=True
+    )
+    shapes = ({"at": at, "text": text, "fill": rgba(ink), **look} for at, text, ink in written)
+    canvas.add("labels", name, shapes)
     return shown
 
 

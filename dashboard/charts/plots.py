@@ -70,7 +70,7 @@ def with_notes(figure: go.Figure, notes: list[str]) -> go.Figure:
 
 
 def leaderboard(table: pd.DataFrame, metrics: list[str], colours: list[str]) -> go.Figure:
-    """``intervals`` for several metrics side by side, from ``NAME``, ``NAME_low``, ``NAME_high``."""
+    """``intervals`` for metrics side by side, from ``NAME``, ``NAME_low`` and ``NAME_high``."""
     traces, axes = [], {}
     for i, name in enumerate(metrics):
         scale, suffix = Axis.of(name, table[name]), str(i + 1) * bool(i)

@@ -58,6 +58,7 @@ class Axis:
     label: str
     unit: str
     factor: float = 1
+    digits: str = ".1f"
 
     @classmethod
     def of(cls, metric: str, values: Iterable[float]) -> "Axis":
@@ -71,18 +72,18 @@ class Axis:
     def of_distance(cls, label: str, km: Iterable[float]) -> "Axis":
         """The axis that suits these distances."""
         sizes = np.abs(np.fromiter(km, float))
-        small = np.isfinite(sizes).any() and np.nanmedian(sizes) < 3
-        return cls(label, "m", 1000) if small else cls(label, "km")
+        typical = np.nanmedian(sizes) if np.isfinite(sizes).any() else 100
+        small, large = typical < 3, typical > 20
+        return (
+            cls(label, "m", 1000, ",.0f")
+            if small
+            else cls(label, "km", 1, ",.0f" if large else ",.1f")
+        )
 
     @property
     def title(self) -> str:
         """The label with its unit."""
         return f"{self.label} ({self.unit})"
-
-    @property
-    def digits(self) -> str:
-        """A number format for it."""
-        return ".1f" if self.unit == "%" else ",.0f" if self.unit == "m" else ",.3~r"
 
 
 def quantity(metric: str, value: float) -> str:
@@ -112,7 +113,7 @@ def figure(
 def axis(given: str | dict[str, Any]) -> dict[str, Any]:
     """An axis's settings."""
     chosen = {"title": given} if isinstance(given, str) else dict(given)
-    title = {"text": chosen.pop("title", ""), "standoff": 8}
+    title = {"text": chosen.pop("title", ""), "standoff": 8, "font": {"size": 14}}
     look = {"gridcolor": "#ECEEF1", "zeroline": False, "automargin": True, "exponentformat": "none"}
     if chosen.get("type") == "log":
         look |= {"minorloglabels": "complete", "tickformat": ",~r"}

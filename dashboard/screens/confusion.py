@@ -18,7 +18,8 @@ def show(view: View) -> None:
     widgets.heading(
         "Confusion",
         "Rows are true regions and columns predicted ones, neighbours together: near the diagonal "
-        "is a near miss, and a dark column is a region that attracts guesses. Click a cell for its rows.",
+        "is a near miss, and a dark column is a region that attracts guesses. "
+        "Click a cell for its rows.",
     )
     whole = view.before(_SOURCE)
     table = whole.placed()

@@ -14,6 +14,7 @@ from dashboard.text import plain
 from dashboard.view import View
 from engine.data.options import DEFAULTS, ReadOptions
 from engine.data.reader import Preview
+from engine.data.sources import name_for
 from engine.geo.datums import LABELS
 from engine.runs import archive, plans
 from engine.runs.importing import import_file
@@ -53,7 +54,7 @@ def _confirm(file: uploads.Upload, options: ReadOptions, seen: Preview) -> None:
             if edges := uploads.upload("A table of source and target ids", "edges-file"):
                 options = replace(options, edges=edges.path)
     with widgets.controls():
-        name = st.text_input("Name", file.path.name.split(".")[0], max_chars=80, width=260)
+        name = st.text_input("Name", name_for(file.path), max_chars=80, width=260)
         kind = "predictions" if seen.predictions else f"rows of {seen.task}"
         if st.button(f"Import {seen.count:,} {kind}", type="primary"):
             _import(file, options, name.strip() or None)

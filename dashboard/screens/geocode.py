@@ -15,11 +15,11 @@ from engine.runs.experiments import EXPERIMENTS
 from engine.runs.store import Run
 
 _EXAMPLES = {
-    "四川省成都市锦江区红星路三段1号": "a street in Chengdu",
-    "朝阳区": "a district that two cities have",
-    "广东": "a whole province",
-    "江蘇 蘇州 崑山 周莊": "a town, in traditional script",
-    "350 Fifth Ave, New York, NY 10118": "with a ZIP code",
+    "成都市锦江区红星路1号": "a Chengdu street",
+    "朝阳区": "in two cities",
+    "广东": "a province",
+    "蘇州 崑山 周莊": "traditional script",
+    "350 Fifth Ave, NY 10118": "a ZIP code",
 }
 _NONE, _GAZETTEER = "none", "gazetteer"
 
@@ -28,8 +28,8 @@ def show(view: View) -> None:
     """Draw the page."""
     widgets.heading(
         "Geocode",
-        "The circle holds the truth four times in five. The built-in gazetteer places an address to "
-        "its town or district; a run trained on your addresses places it to the street.",
+        "The circle holds the truth four times in five. The built-in gazetteer places an address "
+        "to its town or district; a run trained on your addresses places it to the street.",
     )
     runs = {r.key: r for r in shelf.runs() if r.dataset.task == "addresses" and "model" in r.offers}
     runs = {k: r for k, r in runs.items() if len(r.settings) == 1 or r == view.chosen}
@@ -60,7 +60,7 @@ def _typed(run: Run | None) -> str:
         table = shelf.predictions(run)
         unseen = table.index[table["split"] == "dev"][:2]
         own = shelf.opened(run.dataset).corpus.texts.iloc[unseen].str[:MOST_CHARACTERS]
-        examples = dict.fromkeys(own, "a dev row of its data") | dict(list(examples.items())[:2])
+        examples = dict.fromkeys(own, "a dev row") | dict(list(examples.items())[:2])
     if st.session_state.get("address", "") in ("", st.session_state.get("first-example")):
         st.session_state["address"] = st.session_state["first-example"] = next(iter(examples))
 
@@ -111,7 +111,7 @@ def _pair(chosen: list[Answered]) -> None:
 
 def _map(answered: Answered, name: str, width: int, level: int | None) -> None:
     table = pd.DataFrame([answered.answer.as_dict()]).drop(columns="alternatives")
-    widgets.map_(f"answer-{name}", answers.canvas(answered, width, 370, level), table, "")
+    widgets.map_(f"answer-{name}", answers.canvas(answered, width, 340, level), table, "")
 
 
 def _levels(answered: Answered, name: str) -> int | None:

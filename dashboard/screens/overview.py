@@ -25,7 +25,7 @@ def show(view: View) -> None:
     widgets.heading(
         "Overview",
         "The chosen run beside every other model that had the same labels. Whiskers are 95% "
-        "bootstrap intervals; where they overlap, the paired difference can still tell two runs apart.",
+        "bootstrap intervals; where they overlap, a paired difference may still be clear.",
     )
     views = {
         "Leaderboard": _leaderboard,

@@ -27,8 +27,8 @@ def show(view: View) -> None:
     """Draw the page."""
     widgets.heading(
         "Representations",
-        "Points that lie together look alike to the model. Pictures flatter, so each panel gives its "
-        f"purity: the share of a point's {NEIGHBOURS} nearest neighbours that have its colour. "
+        "Points that lie together look alike to the model. Pictures flatter, so each panel gives "
+        f"its purity: the share of a point's {NEIGHBOURS} nearest neighbours that have its colour. "
         "Draw a lasso to make a cohort.",
     )
     subjects = _SUBJECTS[view.noun]
@@ -134,7 +134,8 @@ def _draw(view: View, request: Projection, found: cache.Bundle, by_error: bool) 
             cohort.select(view.dataset, _SOURCE, f"{len(picked)} lassoed", picked, narrow=False)
 
     kind = f"{'simulated ' * view.dataset.simulated}{'uses' if request.character else view.noun}"
-    note = f"n = {len(points) // len(table)} {kind}; purity by chance is {table['chance'].iloc[0]:.0f}%."
+    chance = table["chance"].iloc[0]
+    note = f"n = {len(points) // len(table)} {kind}; purity by chance is {chance:.0f}%."
     if request.subject == "views":
         note += (
             " X is the words, Â the normalised graph; each Â averages over neighbours once more."

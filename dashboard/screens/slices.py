@@ -20,8 +20,8 @@ def show(view: View) -> None:
     """Draw the page."""
     widgets.heading(
         "Slices",
-        "Groups of rows that do worse than the whole, ranked by the kinder end of their 95% interval "
-        "so that a small group must be clearly bad. Click one to make it the cohort.",
+        "Groups of rows that do worse than the whole, ranked by the kinder end of their 95% "
+        "interval so that a small group must be clearly bad. Click one to make it the cohort.",
     )
     whole = view.before(_SOURCE)
     scored, facets = whole.scored(), shelf.facets(view.run, view.layer)

@@ -70,12 +70,12 @@ def _gates(view: View, line: DeltaGenerator) -> None:
     table = _gates_of(next(run for run in gated if run.key == key))
     titles = {"title": "Layer", "dtick": 1}, {"title": "Gate open (%)", "rangemode": "tozero"}
     figure = plots.lines(table.assign(curve="mean"), "layer", "mean", "curve", titles, factor=100)
-    note = "At 0% a layer passes its input on; at 100% it takes the neighbours' average. The band spans most gates"
+    note = "At 0% a layer passes its input on; at 100% it takes the neighbours' average."
     widgets.chart(
         "gates",
         figure,
         table,
-        f"{note} of {view.dataset.rows:,} {'simulated ' * view.dataset.simulated}users.",
+        f"{note} The band spans most gates of the {view.kind}.",
     )
 
 
@@ -92,7 +92,7 @@ def _graph(view: View, line: DeltaGenerator) -> None:
     table = found.tables["hops"].query("share >= 0.05 or hops == 1")
     if table.empty:
         return st.info("No user in this dataset is linked to another.")
-    pairs = f"n = {table['pairs'].sum():,} sampled pairs of {'simulated ' * view.dataset.simulated}users"
+    pairs = f"n = {table['pairs'].sum():,} sampled pairs of {view.kind}"
     left, right = st.columns(2)
     with left:
         st.markdown("**Shortest paths in the largest component**")

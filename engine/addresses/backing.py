@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 _PRECISIONS = ((1.0, "street"), (5.0, "town"), (20.0, "district"), (100.0, "city"))
 _NAMED_WITHIN_KM = 25.0
+_VAGUER = 2.0  # a model gives way to the gazetteer when its radius is this many times as large
 
 
 class Verdict(NamedTuple):
@@ -92,7 +93,7 @@ def _trusted(
     if reading.bare and not (home and home.place.kind == "town"):
         return False
     if home:
-        return radius_km <= reach_km(home.place)
+        return radius_km <= _VAGUER * home.radius_km
     return not reading.firm or (_shares_place(reading, matched) and status == "ok")
 
 

@@ -15,7 +15,7 @@ def pairs(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def matrix(counts: pd.DataFrame, order: list[str], most: int) -> tuple[pd.DataFrame, list[str]]:
-    """The pairs of the ``most`` busiest regions, the rest as "Other"; and the axis, in ``order``."""
+    """The pairs of the ``most`` busiest regions, the rest as "Other"; and their axis."""
     sizes = [counts.groupby(side)["n"].sum() for side in ("region", "predicted_region")]
     busiest = set(sizes[0].add(sizes[1], fill_value=0).nlargest(most).index)
     axis = [name for name in order if name in busiest] + sorted(busiest - set(order))

@@ -14,7 +14,8 @@ COLUMNS = ["slice", "conditions", "n", "value", "low", "high", "share_of_rows", 
 def binned(values: np.ndarray, edges: list[int] | None = None) -> pd.Categorical:
     """Whole numbers in named ranges that start at ``edges``, or in quarters."""
     if edges is None:
-        edges = np.unique(np.quantile(values, [0, 0.25, 0.5, 0.75]).astype(int)).tolist()
+        quartiles = np.quantile(values, [0.25, 0.5, 0.75])
+        edges = sorted({0, *(int(float(f"{quartile:.2g}")) for quartile in quartiles)})
     names = [f"{a}" if b == a + 1 else f"{a}–{b - 1}" for a, b in pairwise(edges)]
     codes = np.searchsorted(edges, values, side="right") - 1
     return pd.Categorical.from_codes(codes, [*names, f"{edges[-1]}+"], ordered=True)

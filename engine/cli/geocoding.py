@@ -60,6 +60,4 @@ def _one(text: str, run: str | None, datum: str, json: bool) -> None:
     print(f"code     {answer['code']}")
     if answer["status"] == "ambiguous":
         for other in answer["alternatives"]:
-            print(
-                f"{other['probability']:>7.0%}  {other['label']} {other['lat']:.4f}, {other['lon']:.4f}"
-            )
+            print("{probability:>7.0%}  {label} {lat:.4f}, {lon:.4f}".format(**other))

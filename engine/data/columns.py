@@ -127,7 +127,7 @@ def score(cells: Iterable[str], named: Mapping[str, str]) -> int:
     chosen = {plain(header) for header in named.values() if header}
     found = set()
     for cell in cells:
-        if len(cell) <= 200 and plain(cell) in chosen:
+        if chosen and len(cell) <= 200 and plain(cell) in chosen:
             found.add((cell, ""))
         elif meaning := heading(cell):
             found.add((meaning.role, meaning.side))

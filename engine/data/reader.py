@@ -67,8 +67,7 @@ def read_addresses(path: str | Path, options: ReadOptions = DEFAULTS) -> Address
     """A file's rows for geocoding. No row is refused, and no coordinates are needed."""
     raw = _load(path, options)
     found = _for_geocoding(raw, columns.guess(raw.headers, options.columns))
-    filled = np.flatnonzero((raw.cells != "").any(axis=1))  # a sheet may end in empty rows
-    rows = Rows(raw.cells.iloc[: filled[-1] + 1 if len(filled) else 0], found, list(raw.notes))
+    rows = Rows(raw.cells, found, list(raw.notes))
     texts = rows.addresses()[1].reset_index(drop=True)
     if raw.overlong:
         rows.notes.append(

@@ -48,7 +48,7 @@ class Rows:
             raw.cells.index.isin(raw.overlong),
             "more cells than the header, from a delimiter in a cell with no quotes",
         )
-        filled = sum(_has_text(cells).astype(int) for _, cells in rows.cells.items())
+        filled = np.sum([_has_text(cells) for _, cells in rows.cells.items()], axis=0)
         rows.drop(filled == 0, "empty")
         rows.drop(_footer(rows.cells, filled[filled > 0]), "a footer under the table")
         echoes = [rows.cells[header] == header for header in found.roles.values()]
@@ -95,8 +95,7 @@ class Rows:
             return self.positions()
         if self.found.other_id and ids.is_unique:  # a row a user, so "id" is not a post's
             other = self.cells[self.found.other_id].str.strip()
-            by_handle = columns.plain(self.found.roles["id"]).endswith(("name", "handle"))
-            ids = other if other.is_unique and not by_handle else ids
+            ids = other if other.is_unique else ids
         if (rounded := ids.str.fullmatch(r"[0-9]([.,][0-9]+)?[Ee]\+[0-9]+").to_numpy(bool)).any():
             fault = f"a spreadsheet has rounded the id, as in {shown(ids[rounded].iloc[0])}"
             if "text" in self.found.roles and not ids[rounded].is_unique:
@@ -106,6 +105,8 @@ class Rows:
 
     def unique_ids(self) -> pd.Series:
         """The ids, with "#" and the row's position added to any that is blank or a repeat."""
+        if "id" not in self.found.roles:
+            return self.positions()
         ids = self.ids()
         if (clashing := (ids.duplicated() | (ids == "")).to_numpy()).any():
             why = "a blank or duplicate id; kept, with # and the row's position added"
@@ -174,7 +175,10 @@ def merge_posts(table: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
 
 def note_duplicates(table: pd.DataFrame, notes: list[str]) -> None:
     """Count the addresses that repeat with a different point."""
-    far = _far_from_first(table, pd.factorize(table["text"])[0])
+    group = pd.factorize(table["text"])[0]
+    repeated = np.bincount(group)[group] > 1
+    table = table[repeated]
+    far = _far_from_first(table, group[repeated])
     if far.any():
         why = "a duplicate of an earlier address and name, with conflicting coordinates; kept"
         notes.append(counted(table.index[far], why))

@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 from engine import cache
 from engine.data import download, samples
@@ -13,7 +14,7 @@ from engine.data.files import members, opened
 from engine.data.options import DEFAULTS, SUFFIXES, ReadOptions
 from engine.errors import DamagedError, InputError
 
-READER_VERSION = 3  # raise it when the same file would be read differently
+READER_VERSION = 4  # raise it when the same file would be read differently
 
 
 def load(data: str | Path, options: ReadOptions = DEFAULTS, name: str | None = None) -> Dataset:
@@ -77,33 +78,39 @@ def _hash(file: Path) -> str:
 def _remembered(
     source: str, build: Callable[[], Reading], name: str, *, published: bool = False
 ) -> Dataset:
-    """The dataset that this source gave before if it is still whole, or else a new one."""
+    """The dataset that this source gave before if it is still whole, or else a new one.
+
+    Different files may give equal content, so what the reader said is kept with the source.
+    """
     with cache.locked("sources", source):
-        dataset = _pointed_at(source)
+        dataset, said = _recall(source)
         if dataset is None:
-            dataset = Dataset.store(build(), name, published=published)
-            _point(source, dataset)
-    if dataset.name != name or not dataset.listed:
-        dataset.set(name=name, listed=True)
-    _point(cache.digest("name", name), dataset)  # a file that is edited back is the newest again
+            reading = build()
+            dataset = Dataset.store(reading, name, published=published)
+            said = {"notes": list(reading.notes), "datum": reading.datum}
+            _remember(source, dataset, said)
+    settings = {"name": name, "listed": True, **said}
+    if any(getattr(dataset, setting) != value for setting, value in settings.items()):
+        dataset.set(**settings)
+    _remember(cache.digest("name", name), dataset, {})  # a file edited back is the newest again
     return dataset
 
 
-def _point(source: str, dataset: Dataset) -> None:
+def _remember(source: str, dataset: Dataset, said: dict[str, Any]) -> None:
     pointer = cache.folder("sources", f"{source}.json")
-    if cache.read_json(pointer) != dataset.key:
-        cache.write_json(pointer, dataset.key)
+    if cache.read_json(pointer) != [dataset.key, said]:
+        cache.write_json(pointer, [dataset.key, said])
 
 
-def _pointed_at(source: str) -> Dataset | None:
-    key = cache.read_json(cache.folder("sources", f"{source}.json"))
-    return (
-        Dataset(key, bundle) if isinstance(key, str) and (bundle := cache.find(KIND, key)) else None
-    )
+def _recall(source: str) -> tuple[Dataset | None, dict[str, Any]]:
+    match cache.read_json(cache.folder("sources", f"{source}.json")):
+        case [str(key), dict(said)] if bundle := cache.find(KIND, key):
+            return Dataset(key, bundle), said
+    return None, {}
 
 
 def _stored(given: str) -> Dataset:
-    if (latest := _pointed_at(cache.digest("name", given))) and latest.name == given:
+    if (latest := _recall(cache.digest("name", given))[0]) and latest.name == given:
         return latest
     datasets = stored_datasets()
     for dataset in reversed(datasets):

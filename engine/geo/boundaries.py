@@ -41,7 +41,7 @@ def version(layer: str | Path) -> int:
     path = Path(layer).expanduser()
     if not path.is_file():
         raise InputError(
-            f"no boundary file is called {str(layer)!r}; the built-in layers are {', '.join(LAYERS)}"
+            f"no boundary file is called {str(layer)!r}; the layers are {', '.join(LAYERS)}"
         )
     return path.stat().st_mtime_ns
 

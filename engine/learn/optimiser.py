@@ -52,11 +52,12 @@ class Adam:
 
     def _move_rows(self, weight: torch.Tensor, gradient: torch.Tensor) -> None:
         if weight not in self._moments:
-            self._moments[weight] = (weight.new_zeros(len(weight)), weight.new_zeros(len(weight)))
+            self._moments[weight] = (weight.new_zeros(len(weight)), weight.new_zeros(()))
         square, steps = self._moments[weight]
         rows, values = gradient._indices()[0], gradient._values()  # each row appears once
-        steps[rows] += 1
+        steps += 1
+        square *= _BETA2
         now = torch.linalg.vector_norm(values, dim=1) ** 2 / values.shape[1]
-        square[rows] = _BETA2 * square[rows] + (1 - _BETA2) * now
-        size = (square[rows] / (1 - _BETA2 ** steps[rows])).sqrt() + _EPSILON
+        square[rows] += (1 - _BETA2) * now
+        size = (square[rows] / (1 - _BETA2**steps)).sqrt() + _EPSILON
         weight.index_add_(0, rows, values.contiguous().mul_(-self.rate / size[:, None]))

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.sparse import csr_array
 
-_WORTH_TORCH = 1e9  # multiplications; for fewer, importing torch takes longer than it saves
+_WORTH_TORCH = 2e8  # multiplications; for fewer, importing torch takes longer than it saves
 
 
 def multiply(matrix: csr_array, dense: np.ndarray) -> np.ndarray:

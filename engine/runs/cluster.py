@@ -5,20 +5,23 @@ import io
 import logging
 import os
 import shutil
+import socket
 import tempfile
 from collections.abc import Iterator, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
 from engine.data import dataset as datasets
-from engine.errors import InputError
+from engine.errors import InputError, one_line
 from engine.runs import archive, store
 from engine.runs.memory import needed_gb
 from engine.runs.spec import RunSpec
 from engine.runs.training import train_run
 
 _RETRIES = 3
+_CONNECT_SECONDS = 10
 
 
 def train_on_ray(
@@ -28,6 +31,7 @@ def train_on_ray(
 
     Ray runs a task again if its worker dies. A spec that fails is reported after the others finish.
     """
+    _require_listening(address)
     try:
         import ray
     except ImportError:
@@ -63,6 +67,16 @@ def train_on_ray(
             raise InputError(f"{len(failures)} of {len(specs)} runs failed: {failures[0]}")
     finally:
         ray.shutdown()
+
+
+def _require_listening(address: str) -> None:
+    """Ray itself would go on trying a dead address for many minutes."""
+    try:
+        where = urlsplit(address if "://" in address else f"//{address}")
+        if where.port:
+            socket.create_connection((where.hostname, where.port), _CONNECT_SECONDS).close()
+    except (OSError, ValueError) as error:
+        raise InputError(f"cannot reach a Ray cluster at {address}: {one_line(error)}") from None
 
 
 def _train(data: bytes, dataset_key: str, settings: dict[str, Any], device: str) -> bytes:

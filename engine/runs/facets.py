@@ -18,7 +18,7 @@ def facets_of(run: Run) -> pd.DataFrame:
         lengths = corpus.texts.str.len().to_numpy()
         if not lengths.any():
             return cache.Bundle()
-        facets = {"length in characters": binned(lengths)}
+        facets = {"characters": binned(lengths)}
         if run.dataset.task == "addresses":
             numbered = corpus.addresses.str.contains(_HOUSE_NUMBER)
             facets["house number"] = pd.Categorical(np.where(numbered, "yes", "no"))

@@ -50,7 +50,7 @@ def import_predictions(path: Path, options: ReadOptions, name: str | None = None
     from engine.data.reader import read_predictions
 
     reading, predicted = read_predictions(path, options)
-    name = name or path.name.split(".")[0]
+    name = name or sources.name_for(path)
     for dataset in reversed(stored_datasets()):
         if dataset.splits["train"] and (rows := _rows_in(dataset, reading)) is not None:
             spread = predicted.set_axis(rows).reindex(range(dataset.rows))

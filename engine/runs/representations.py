@@ -27,8 +27,8 @@ _LAYOUT = 1  # raise it when the same request would be drawn differently
 class Projection:
     """A request for some panels over the same points.
 
-    The result has the tables ``points`` (``panel``, ``row``, ``group``, ``x``, ``y``) and ``scores``
-    (``panel``, ``purity`` of the vectors, ``purity_2d`` of the picture, ``chance``).
+    The result has the tables ``points`` (``panel``, ``row``, ``group``, ``x``, ``y``) and
+    ``scores`` (``panel``, ``purity`` of the vectors, ``purity_2d`` of the picture, ``chance``).
     """
 
     subject: Literal["views", "layers", "character"]

@@ -68,7 +68,7 @@ def train_run(dataset: Dataset, spec: RunSpec, device: str = "auto") -> Run:
 
 
 def store_predictions(dataset: Dataset, predicted: pd.DataFrame, name: str) -> Run:
-    """Another system's ``lat``, ``lon`` and ``radius_km`` for each of a dataset's rows, as a run."""
+    """Another system's ``lat``, ``lon`` and ``radius_km`` for a dataset's rows, as a run."""
     import numpy as np
 
     split = dataset.labels["split"].to_numpy(dtype=object)

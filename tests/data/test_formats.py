@@ -129,6 +129,11 @@ def test_a_stray_quote_far_into_a_file_swallows_no_rows(write):
     assert len(read(write("\n".join(["id,lat,lon,text", *lines]))).table) == 600
 
 
+def test_quotes_in_tab_separated_text_do_not_pair_across_rows(write):
+    text = 'id\tlat\tlon\ttext\na\t40\t-74\t"open\nb\t41\t-75\tshut"\n'
+    assert read(write(text)).table["text"].tolist() == ['"open', 'shut"']
+
+
 def test_the_sheet_with_data_is_chosen_unless_one_is_named(tmp_path):
     path = tmp_path / "book.xlsx"
     with pd.ExcelWriter(path) as book:

@@ -228,6 +228,11 @@ def test_a_file_to_geocode_keeps_every_row_as_it_is(write):
     np.testing.assert_equal(file.lat, [40.5, np.nan, np.nan, np.nan])
 
 
+def test_empty_cells_of_a_single_column_are_rows_but_closing_blank_lines_are_not(write):
+    file = read_addresses(write('address\n朝阳区\n\n广东\n""\n\n\n'))
+    assert file.texts.tolist() == ["朝阳区", "", "广东", ""]
+
+
 @pytest.mark.parametrize("header", ["", "address\n", "Location\n", "query\n", "where\n"])
 @pytest.mark.parametrize(
     "lines", [["1 Elm St, Reno, NV", "2 Oak St, Boise, ID"], ["成都市科华北路", "朝阳区，北京"]]

@@ -13,7 +13,7 @@ from engine.users.views import views_of
 
 
 def short_share(table, pattern):
-    """Of the pairs of users in turn who use one rare match of the pattern, the share who are near."""
+    """Of pairs of users who use the same rare match of the pattern, the share who are near."""
     uses = table["text"].str.findall(pattern).explode().dropna().reset_index().drop_duplicates()
     uses = uses[uses.groupby("text")["text"].transform("size") <= 20]
     pairs = uses.assign(other=uses.groupby("text")["index"].shift()).dropna()

@@ -33,6 +33,14 @@ def test_an_edit_gives_a_new_dataset_and_the_name_follows_it(empty_store, write)
     assert load("my.people") == first
 
 
+def test_files_with_equal_content_keep_their_own_notes(empty_store, write):
+    clean = load(write(FIRST, "clean.csv"))
+    messy = load(write(FIRST + ",,,\n", "messy.csv"))
+    assert messy == clean
+    assert "empty" in messy.notes[0]
+    assert "empty" not in load(write(FIRST, "clean.csv")).notes[0]
+
+
 def test_options_and_the_edge_list_are_part_of_the_source(empty_store, write):
     path = write(FIRST)
     keys = {load(path).key, load(path, ReadOptions(datum="bd09")).key}

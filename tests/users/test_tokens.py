@@ -8,7 +8,7 @@ from engine.users import tokens
 
 
 def found(counts):
-    return {n: c for n, c in zip(counts.names.to_pylist(), counts.matrix.toarray()[0], strict=True)}
+    return dict(zip(counts.names.to_pylist(), counts.matrix.toarray()[0], strict=True))
 
 
 @pytest.mark.parametrize(

@@ -3,19 +3,23 @@
 import math
 import re
 from collections import defaultdict
+from collections.abc import Iterator
 from difflib import get_close_matches
 from functools import cache
+from itertools import combinations
 
 from engine.addresses.gazetteer.places import Mention, Place, gazetteer
 from engine.addresses.text import STREET_WORDS
 
-FILLER = re.compile(
-    r"\b(?:usa?|united states(?: of america)?|china|prc|(?:city|town|state) of|"
-    r"city|county|district|province|state|twp|shi|qu|sheng|downtown|\d{4,6})\b"
+_FILLER_WORD = (
+    r"(?:usa?|united states(?: of america)?|china|prc|(?:city|town|state) of|"
+    r"city|county|district|province|state|twp|shi|qu|sheng|downtown|\d{4,6})"
 )
-_ENDING = re.compile(rf"(?: {FILLER.pattern}){{1,6}}$")
+FILLER = re.compile(rf" *(?:{_FILLER_WORD}\b *)*")  # what is left of a text that names only places
+_ENDING = re.compile(rf"(?: {_FILLER_WORD}){{1,6}}$")
 
 _WEIGHTS = {"province": 9.0, "city": 7.0, "district": 6.0, "town": 5.0, "postcode": 9.0}
+_DEEPEST = 2  # no place with a name in letters lies inside more places than this
 _LARGE = 100_000  # a town of this many people is believed without its state
 _NOT_A_POSTCODE = frozenset(("box", "ste", "apt", "unit", "room", "no"))
 _ROADS = STREET_WORDS | {"lu", "jie", "dadao"}
@@ -24,47 +28,42 @@ _SIDES = frozenset(("n", "s", "e", "w"))
 
 def mentions(words: list[str]) -> list[Mention]:
     """Every run of abbreviated words that is believable as the name of a place."""
-    index, longest = _index()
     last = _last_word(words)
-    seen = []
-    for start, word in enumerate(words):
-        for end in range(start + 1, min(start + longest.get(word, 0), len(words)) + 1):
-            name = " ".join(words[start:end])
-            if name in index and not _names_a_road(words, end):
-                bonus = 0.5 * (end - start - 1) + (end >= last)
-                seen += [Mention(start, end, p, w + bonus, False) for p, w in _named(name)]
-    named = defaultdict(list)
-    for mention in seen:
-        named[mention.place.row].append(mention)
+    found: list[Mention] = []
+    named: dict[int, list[Mention]] = {}  # the mentions so far, believed or not, by place
+    runs = list(_runs(words, last))
+    for depth in range(_DEEPEST + 1):  # states before towns, and towns before postcodes
+        for start, end, bonus, by_depth in runs:
+            for place in by_depth.get(depth, ()):
+                vouched = not named.keys().isdisjoint(place.above)
+                if not (vouched or not depth or end >= last or place.population >= _LARGE):
+                    continue
+                mention = Mention(start, end, place, _WEIGHTS[place.kind] + bonus, False)
+                support = [
+                    above
+                    for row in place.above
+                    for above in named.get(row, ())
+                    if _supports(above, mention, words, last)
+                ]
+                named.setdefault(place.row, []).append(mention)
+                if support:
+                    beside = any(above.start == end for above in support)
+                    found += [mention._replace(weight=mention.weight + 3.5 * beside), *support]
+                elif _stands_alone(mention, words, last):
+                    found.append(mention)
 
-    found = []
-    for mention in seen:
-        support = [
-            above
-            for row in mention.place.above
-            for above in named.get(row, ())
-            if _supports(above, mention, words, last)
-        ]
-        if support:
-            beside = any(above.start == mention.end for above in support)
-            found += [mention._replace(weight=mention.weight + 3.5 * beside, full=True), *support]
-        elif _stands_alone(mention, words, last):
-            found.append(mention)
     if all(mention.place.kind == "province" for mention in found):
-        for state in seen:
+        for state, *_ in named.values():
             if state.place.kind == "province" and state.end >= last:
                 found += _misspelt_town(state, words)
-    spans = {(m.start, m.end) for m in found if not _ends_a_road(words, m.start)}
-    return [  # less the Lima of North Lima
-        mention
-        for mention in dict.fromkeys(found)
-        if not any(
-            start <= mention.start
-            and mention.end <= end
-            and end - start > mention.end - mention.start
-            for start, end in spans
-        )
-    ]
+    inner = {  # the Lima of North Lima
+        (first, stop)
+        for start, end in {mention[:2] for mention in found}
+        if end - start > 1 and not _ends_a_road(words, start)
+        for first, stop in combinations(range(start, end + 1), 2)
+        if stop - first < end - start
+    }
+    return [mention for mention in dict.fromkeys(found) if mention[:2] not in inner]
 
 
 def prior(place: Place) -> float:
@@ -80,6 +79,16 @@ def prior(place: Place) -> float:
         + 1.5 * (people >= 5_000_000)
         - (place.country == "US" and not postal)
     )
+
+
+def _runs(words: list[str], last: int) -> Iterator[tuple[int, int, float, dict[int, list[Place]]]]:
+    """Each run of words that is a name: where, a bonus for length and lateness, and its places."""
+    index, longest = _index()
+    for start, word in enumerate(words):
+        for end in range(start + 1, min(start + longest.get(word, 0), len(words)) + 1):
+            name = " ".join(words[start:end])
+            if name in index and not _names_a_road(words, end):
+                yield start, end, 0.5 * (end - start - 1) + (end >= last), _named(name)
 
 
 def _last_word(words: list[str]) -> int:
@@ -106,7 +115,7 @@ def _supports(above: Mention, mention: Mention, words: list[str], last: int) -> 
         return False
     beside = above.start == mention.end or above.end == mention.start
     if mention.place.kind == "postcode":  # five digits before a street are a house number
-        return beside or mention.start >= last
+        return beside or (mention.start >= last and words[mention.start - 1] not in _NOT_A_POSTCODE)
     if len(words[above.start]) == 2 and above.end - above.start == 1:  # "in", "or", "me"
         return above.start == mention.end or above.end >= last or (beside and above.start == 0)
     return True
@@ -159,8 +168,12 @@ def _towns_by_state() -> dict[int, dict[str, int]]:
 
 
 @cache
-def _named(name: str) -> list[tuple[Place, float]]:
-    return [(place, _WEIGHTS[place.kind]) for place in map(gazetteer().place, _index()[0][name])]
+def _named(name: str) -> dict[int, list[Place]]:
+    """The places of a name, by how many places contain them."""
+    by_depth = defaultdict(list)
+    for place in map(gazetteer().place, _index()[0][name]):
+        by_depth[len(place.above)].append(place)
+    return dict(by_depth)
 
 
 @cache

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import dataclass, fields
 from functools import cache, cached_property
 from importlib.resources import files
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -19,7 +20,8 @@ if TYPE_CHECKING:
 _LABELLED = ("city", "district", "town")
 
 
-class Place(NamedTuple):
+@dataclass(frozen=True, eq=False, slots=True)
+class Place:
     """A row of the gazetteer. ``country`` is empty for a place abroad, which is never an answer."""
 
     row: int
@@ -64,7 +66,8 @@ class Gazetteer:
     def __init__(self) -> None:
         with (files("engine.data") / "assets" / "gazetteer.parquet").open("rb") as stream:
             self._table = pq.ParquetFile(stream).read(use_threads=False)
-        self._columns = [self._table[name].combine_chunks() for name in Place._fields[1:-1]]
+        names = [field.name for field in fields(Place)][1:-1]
+        self._columns = [self._table[name].combine_chunks() for name in names]
         self.place = cache(self._place)
 
     def column(self, name: str) -> list[Any]:
@@ -94,7 +97,7 @@ class Gazetteer:
     def _place(self, row: int) -> Place:
         parent = self._table["parent"][row].as_py()
         above = (parent, *self.place(parent).above) if parent >= 0 else ()
-        return Place._make([row, *(column[row].as_py() for column in self._columns), above])
+        return Place(*[row, *(column[row].as_py() for column in self._columns), above])
 
     @cached_property
     def _points(self) -> pd.DataFrame:

@@ -18,11 +18,11 @@ from engine.geo.distance import haversine_km
 BATCH = 2_048  # texts are read this many at a time; a model and its caller share the readings
 SURE = 0.75  # below this probability the best place is ambiguous
 
-_HAS_HAN = re.compile(f"[{HAN}]")
+_HAN = re.compile(f"[{HAN}]")
 _LETTER = re.compile("[a-z]")
 _HOUSE_NUMBER = re.compile(r"\d号")
 _WORDS = re.compile(r"[a-z0-9]+")
-_BUILT_UP_KM = {"city": 11.0, "district": 8.0}  # fitted to shops across China
+_BUILT_UP_KM = {"city": 10.0, "district": 7.0}  # fitted to shops across China
 _MOST_OPTIONS = 8
 _OUTSCORED = 4.0  # a place this far behind the best is not offered
 
@@ -35,14 +35,17 @@ class Option(NamedTuple):
     radius_km: float
 
 
+Options = tuple[Option, ...]
+
+
 class Reading(NamedTuple):
     """What the gazetteer makes of a text."""
 
     text: str  # normalised
-    options: tuple[Option, ...] = ()  # distinct places, best first; they may be abroad
+    options: Options = ()  # distinct places, best first; they may be abroad
     bare: bool = False  # the text holds nothing but the names of the best place
     firm: bool = False  # those names cannot be a shop's or an estate's
-    wider: tuple[Option, ...] = ()  # the place named in full, if the best one is only hinted at
+    wider: Options = ()  # the place named in full, if the best one is only hinted at
 
     @property
     def status(self) -> str:
@@ -56,67 +59,72 @@ class Reading(NamedTuple):
 def read(typed: str, towns: bool = True) -> Reading:
     """The places that a text may mean. Without ``towns``, China's go no finer than districts."""
     text = abbreviate(normalise(typed))
-    if _HAS_HAN.search(text):
-        mentions = [m for m in chinese.mentions(text) if towns or m.place.kind != "town"]
-        letters = len(_LETTER.findall(text)) if not mentions else 0
-        if letters <= 3 * len(_HAS_HAN.findall(text)):  # or else the Chinese is only an aside
-            return _choose(text, list(text), mentions, in_chinese=True)
+    if _HAN.search(text):
+        if mentions := chinese.mentions(text):
+            return _in_chinese(text, mentions, towns)
+        if len(_LETTER.findall(text)) <= 3 * len(_HAN.findall(text)):  # a brand, not an address
+            return Reading(text)
     words = _WORDS.findall(text)
-    return _choose(text, words, latin.mentions(words), in_chinese=False)
-
-
-def _choose(text: str, tokens: list[str], mentions: list[Mention], in_chinese: bool) -> Reading:
-    ranked = _rank(mentions, in_chinese)
-    if not ranked:
+    if not (mentions := latin.mentions(words)):
         return Reading(text)
-    top, chain = ranked[0]
-    best, rest = chain[0].place, tokens.copy()
+    chain, options = _choose(tuple(mentions), False)
     for mention in chain:
-        rest[mention.start : mention.end] = [""] * (mention.end - mention.start)
-    left = (
-        chinese.FILLER.sub("", "".join(rest))
-        if in_chinese
-        else latin.FILLER.sub("", " ".join(rest))
-    )
-    left = left.strip()
+        words[mention.start : mention.end] = [""] * (mention.end - mention.start)
+    return Reading(text, options, bare=bool(latin.FILLER.fullmatch(" ".join(words))), firm=True)
 
-    distinct = [(best, 1.0)]
-    for score, (mention, *_) in ranked[1:]:
+
+def _in_chinese(text: str, mentions: list[Mention], towns: bool) -> Reading:
+    kept = tuple(m for m in mentions if towns or m.place.kind != "town")
+    if not kept:
+        return Reading(text)
+    chain, options = _choose(kept, True)
+    rest = text
+    for start, end in sorted((mention[:2] for mention in chain), reverse=True):
+        rest = rest[:start] + rest[end:]
+    if chinese.FILLER.fullmatch(rest):
+        return Reading(text, options, bare=True, firm=_firm(chain, options))
+
+    if len(kept) == len(mentions) and not chinese.RURAL.search(rest):
+        options = tuple(map(_built_up, options))
+    if _in_a_name(text, chain):  # as likely as not, the address is somewhere else
+        return Reading(text, tuple(o._replace(probability=o.probability / 2) for o in options))
+    in_full = [] if chain[0].full else [m.place for m in chain if m.full][:1]
+    wider = tuple(Option(place, 1.0, place.radius_km) for place in in_full)
+    return Reading(text, options, False, _firm(chain, options), wider)
+
+
+@lru_cache(maxsize=8 * BATCH)  # many addresses start alike
+def _choose(mentions: tuple[Mention, ...], in_chinese: bool) -> tuple[list[Mention], Options]:
+    """The mentions of the best place and of those around it, and the distinct places on offer."""
+    (top, chain), *others = _rank(mentions, in_chinese)
+    distinct = [(chain[0].place, 1.0)]
+    for score, (mention, *_) in others:
         if score < top - _OUTSCORED or len(distinct) == _MOST_OPTIONS:
             break
         if not any(_same_area(mention.place, other) for other, _ in distinct):
             distinct.append((mention.place, math.exp(score - top)))
     total = sum(odds for _, odds in distinct)
-    in_name = in_chinese and _in_a_name(text, chain)
-    total *= 2 if in_name else 1  # as likely as not, the address is somewhere else
-    built_up = in_chinese and bool(left) and not chinese.RURAL.search(left)
-    options = (Option(p, odds / total, _radius_km(p, built_up)) for p, odds in distinct)
-
-    firm = not in_chinese or (not in_name and _firm(chain, 1 / total >= SURE))
-    in_full = [m.place for m in chain if m.full][:1] if in_chinese and not chain[0].full else []
-    wider = tuple(Option(place, 1.0, place.radius_km) for place in in_full if left)
-    return Reading(text, tuple(options), not left, firm, wider)
+    return chain, tuple(Option(place, odds / total, place.radius_km) for place, odds in distinct)
 
 
 def _in_a_name(text: str, chain: list[Mention]) -> bool:
     """Whether Chinese names follow a house number and lead on to more, as in 5号沙县小吃."""
-    first, last = min(m.start for m in chain), max(m.end for m in chain)
-    if not _HOUSE_NUMBER.search(text, 0, first) or sum(m.full for m in chain) > 1:
+    if not _HOUSE_NUMBER.search(text, 0, min(chain).start) or sum(m.full for m in chain) > 1:
         return False
-    return bool(chinese.FILLER.sub("", text[last:]))
+    return not chinese.FILLER.fullmatch(text, max(chain).end)
 
 
-def _firm(chain: list[Mention], sure: bool) -> bool:
-    """Whether Chinese names are plainly an address's, and not those of a shop such as 湖南常德烟厂."""
+def _firm(chain: list[Mention], options: Options) -> bool:
+    """Whether Chinese names are plainly an address's, and not a firm's, as in 湖南常德烟厂."""
+    sure = options[0].probability >= SURE
     for start, _, place, _, full in chain:
-        if place.kind == "town":
-            continue
-        if full or (start == 0 and (len(chain) > 1 or (sure and place.kind != "district"))):
+        leads = start == 0 and (len(chain) > 1 or (sure and place.kind != "district"))
+        if place.kind != "town" and (full or leads):
             return True
     return False
 
 
-def _rank(mentions: list[Mention], in_chinese: bool) -> list[tuple[float, list[Mention]]]:
+def _rank(mentions: tuple[Mention, ...], in_chinese: bool) -> list[tuple[float, list[Mention]]]:
     """Each mention's score and the mentions that support it, best first."""
     by_row: dict[int, list[Mention]] = {}
     for mention in sorted(mentions, key=lambda mention: -mention.weight):
@@ -151,8 +159,8 @@ def _same_area(a: Place, b: Place) -> bool:
     return bool(haversine_km(a.lat, a.lon, b.lat, b.lon) < near_km)
 
 
-def _radius_km(place: Place, built_up: bool) -> float:
+def _built_up(option: Option) -> Option:
     """A street address with no sign of the country most often lies near the seat of its place."""
-    if not built_up or place.country != "CN" or place.kind not in ("city", "district"):
-        return place.radius_km
-    return min(place.radius_km, _BUILT_UP_KM[place.kind])
+    place, probability, radius_km = option
+    most_km = _BUILT_UP_KM.get(place.kind, radius_km) if place.country == "CN" else radius_km
+    return Option(place, probability, min(radius_km, most_km))

@@ -15,7 +15,7 @@ from transformers import BertConfig, BertModel
 
 from engine.addresses.models import pretrained
 from engine.addresses.models.configs import PAPER_ENCODER, CfmConfig
-from engine.addresses.models.pieces import LONGEST, Vocabulary
+from engine.addresses.models.pieces import LONGEST, Vocabulary, read
 from engine.addresses.models.seq2seq import model
 from engine.addresses.models.seq2seq.geocoder import SequenceGeocoder
 from engine.addresses.models.seq2seq.network import Encoder, Pieces
@@ -67,7 +67,8 @@ def fit(problem: Problem, config: CfmConfig) -> Fit:
     paper = config.preset == "paper"
     settings = Settings.of(config, PAPER if paper else SMALL, len(problem.train))
     if paper or config.encoder:
-        design = pretrained.design(config.encoder or PAPER_ENCODER, config)
+        sample = read(problem.corpus.texts.iloc[problem.train.rows[:1000]])
+        design = pretrained.design(config.encoder or PAPER_ENCODER, config, sample)
         shape = design.meta["pretrained"]
         settings = replace(settings, ngrams=False, width=shape["width"], layers=shape["layers"])
         return model.fit(problem, config, settings, design)

@@ -54,7 +54,12 @@ def _training_words(texts: Sequence[str]) -> Iterator[int]:
 
 
 def _words(text: str, size: int) -> Iterator[int]:
-    """Hashes of alphabetic words and of each ``size`` Chinese characters in a row. No numbers."""
+    """Hashes of alphabetic words and of each ``size`` Chinese characters in a row.
+
+    Any town has a number 12, so numbers count only where there is nothing else, as in a postcode.
+    """
+    if text and not _RUN.search(text):
+        yield crc32(text.encode())
     for run in _RUN.finditer(text):
         if not run[1]:
             yield crc32(run[0].encode())

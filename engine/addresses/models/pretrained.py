@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
+from safetensors import SafetensorError
 from torch import Tensor, nn
 from transformers import AutoConfig, AutoModel, AutoTokenizer
 from transformers.utils import logging
@@ -39,8 +40,8 @@ class Pretrained(Encoder):
         return [layer[:, 1:-1] for layer in outputs.hidden_states]
 
 
-def design(name: str, config: CfmConfig) -> Design:
-    """The named encoder with its weights, cut to the config's number of layers."""
+def design(name: str, config: CfmConfig, sample: Sequence[str]) -> Design:
+    """The named encoder, cut to the config's layers. It must be able to read the ``sample``."""
     report(f"Loading {name}")
     source = str(Path(name).expanduser()) if name.startswith("~") else name
     with _loading(name):
@@ -49,6 +50,10 @@ def design(name: str, config: CfmConfig) -> Design:
     if own.is_encoder_decoder or None in (tokenizer.cls_token_id, tokenizer.sep_token_id):
         raise InputError(f"encoder {name!r} is a {own.model_type} model; use BERT or one like it")
     _fit_to(config, own, name)
+    characters = {token: id for token, id in tokenizer.get_vocab().items() if len(token) == 1}
+    known = [letter in characters for text in sample for letter in text]
+    if sum(known) < len(known) / 2:
+        raise InputError(f"encoder {name!r} has no token for most characters of these addresses")
     with _loading(name):
         bert = AutoModel.from_pretrained(
             source, config=own, dtype=torch.float32, trust_remote_code=False
@@ -61,7 +66,6 @@ def design(name: str, config: CfmConfig) -> Design:
         "first": tokenizer.cls_token_id,
         "last": tokenizer.sep_token_id,
     }
-    characters = {token: id for token, id in tokenizer.get_vocab().items() if len(token) == 1}
     vocabulary = Vocabulary(dict(sorted(characters.items())), False, tokenizer.unk_token_id or 0)
     encoder = Pretrained(bert, shape)
     return Design(lambda *_: encoder, vocabulary=vocabulary, meta={"pretrained": shape})
@@ -93,7 +97,7 @@ def _loading(name: str) -> Iterator[None]:
     logging.disable_progress_bar()
     try:
         yield
-    except (OSError, ValueError) as error:
+    except (OSError, ValueError, SafetensorError) as error:
         cause = str(error).strip().partition("\n")[0]
         raise InputError(f"cannot load encoder {name!r}: {cause}") from error
     finally:

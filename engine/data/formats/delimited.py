@@ -118,6 +118,8 @@ def _records(
     while True:
         try:
             for row in csv.reader(feed(), **dialect, strict=True):
+                if len(used) > 1 and all(line.count("\t") == width - 1 > 1 for line in used):
+                    raise csv.Error("whole rows of unquoted text lie between two quotes")
                 number += 1
                 used.clear()
                 yield row
@@ -139,11 +141,18 @@ def _records(
 
 def _unguarded(cells: pd.Series) -> pd.Series:
     """Cells without the apostrophe that an export puts before what would be a formula."""
-    values = pa.array(cells)
+    values = pa.table({"": cells})[0]
     if not pc.any(pc.starts_with(values, "'")).as_py():
         return cells
-    plain = pc.replace_substring_regex(values, f"^'({FORMULA})", r"\1", max_replacements=1)
-    return plain.to_pandas().set_axis(cells.index)
+    plain = [
+        pc.if_else(
+            pc.match_substring_regex(part, f"^'{FORMULA}"),
+            pc.binary_replace_slice(part, 0, 1, ""),
+            part,
+        )
+        for part in values.chunks
+    ]
+    return pa.chunked_array(plain).to_pandas().set_axis(cells.index)
 
 
 class _Borrowed(io.RawIOBase):

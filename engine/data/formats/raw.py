@@ -118,9 +118,11 @@ def from_rows(
     free = header.names.index(roles.get("text") or roles.get("address") or header.names[-1])
     numbered = islice(enumerate(rows, 1), header.skipped, None)
     batches, numbers, short, overlong = [], [], [], []
+    last = 0  # blank lines are rows of a table with one column, but not those at its end
     while batch := list(islice(numbered, BATCH)):
         kept = []
         for number, row in batch:
+            last = number if row else last
             if len(row) != width:
                 if width > 1 and not "".join(row).strip():
                     continue
@@ -134,11 +136,12 @@ def from_rows(
             kept.append(row[:width])
             numbers.append(number)
         if kept:
-            batches.append([strings(cells) for cells in zip(*kept, strict=True)])
+            batches.append([strings(column) for column in zip(*kept, strict=True)])
         header.check_size(name, len(numbers), named)
         report(f"Reading {name}", len(numbers))
     arrays = [pa.chunked_array([b[n] for b in batches], pa.large_string()) for n in range(width)]
-    table = RawTable(name, frame(arrays, header.names, numbers), header.notes(), overlong)
+    cells = frame(arrays, header.names, numbers).loc[:last]
+    table = RawTable(name, cells, header.notes(), overlong)
     if short:
         table.notes.append(
             counted(short, "fewer cells than the header; the rest are taken as blank")

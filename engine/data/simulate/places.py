@@ -74,7 +74,8 @@ def settle(rng: np.random.Generator, count: int, world: bool) -> People:
 
 def _seats(centres: np.ndarray, most: int) -> np.ndarray:
     """For each town, listed largest first, the nearest of the largest towns that stand apart."""
-    seats, free = [], np.ones(len(centres), dtype=bool)
+    seats: list[int] = []
+    free = np.ones(len(centres), dtype=bool)
     while free.any() and len(seats) < most:
         seats.append(int(free.argmax()))
         free &= centres @ centres[seats[-1]] < np.cos(METRO_KM / 6371)

@@ -120,15 +120,16 @@ def test_training_length_is_bounded_for_large_tables():
 
 @pytest.mark.parametrize("damaged", [False, True])
 def test_an_interrupted_run_resumes_to_the_same_result(fit_on, tmp_path, monkeypatch, damaged):
-    options = {"steps": 58, **QUICK}
+    options = {"steps": 14, "batch_size": 40, **QUICK}  # four steps an epoch
+    monkeypatch.setattr(training, "_LEAST_STEPS_BETWEEN_CHECKS", 8)
     whole, _ = fit_on("cfm", **options)
     steps = []
 
     def interrupt(stage, done, total):
         if stage == "Training":
             steps.append(done)
-            monkeypatch.setattr(training, "CHECKPOINT_SECONDS", 0 if done == 52 else 1e9)
-            if len(steps) == 55:
+            monkeypatch.setattr(training, "CHECKPOINT_SECONDS", 0 if done == 9 else 1e9)
+            if len(steps) == 12:
                 raise KeyboardInterrupt
 
     with listening(interrupt):
@@ -138,7 +139,7 @@ def test_an_interrupted_run_resumes_to_the_same_result(fit_on, tmp_path, monkeyp
         if damaged:
             saved.write_bytes(saved.read_bytes()[:-100])
         resumed, _ = fit_on("cfm", tmp_path, **options)
-    assert steps[55] == (0 if damaged else 53)
+    assert steps[12] == (0 if damaged else 10)
     pd.testing.assert_frame_equal(resumed.predictions, whole.predictions, check_exact=True)
     pd.testing.assert_frame_equal(resumed.state.tables["history"], whole.state.tables["history"])
 
@@ -152,7 +153,7 @@ def test_scaling_the_loss_as_a_gpu_does_changes_nothing(fit_on, monkeypatch):
 
 @pytest.fixture
 def encoder_folder(tmp_path):
-    tokens = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *"北南京市区路街号0123456789"]
+    tokens = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *"北南京市区路街号超小中山0123456789"]
     shape = {"hidden_size": 16, "num_hidden_layers": 3, "num_attention_heads": 2}
     BertModel(BertConfig(vocab_size=len(tokens), intermediate_size=16, **shape)).save_pretrained(
         tmp_path / "bert"
@@ -190,6 +191,12 @@ def test_bad_settings_give_one_line(fit_on, encoder_folder, options, cause):
     with pytest.raises(InputError, match=cause) as caught:
         fit_on("cfm", **options)
     assert "\n" not in str(caught.value)
+
+
+def test_an_encoder_that_cannot_read_the_addresses_is_refused(fit_on, encoder_folder):
+    BertTokenizer(vocab={"[UNK]": 0, "[CLS]": 1, "[SEP]": 2, "a": 3}).save_pretrained(encoder_folder)
+    with pytest.raises(InputError, match="no token for most characters"):
+        fit_on("cfm", encoder=str(encoder_folder))
 
 
 @pytest.mark.hub

@@ -7,6 +7,8 @@ import pandas as pd
 import pytest
 
 import engine
+from engine.addresses.models.candidates import Candidates
+from engine.addresses.models.familiar import Familiar
 from engine.addresses.models.xgb_classification import split_cells
 from engine.data.dataset import Dataset, Reading
 from engine.geo.distance import haversine_km
@@ -18,8 +20,8 @@ TEXTS = ["北京市海淀区青松路3号", "", "中山路", "南京市玄武区
 
 @pytest.fixture(scope="module", params=MODELS)
 def run(request, two_cities):
-    length = {"rounds": 60} if request.param == "xgb-regression" else {}
-    return engine.train(two_cities, request.param, device="cpu", **length)
+    length = {"xgb-regression": {"rounds": 60}, "xgb-classification": {"rounds": 15}}
+    return engine.train(two_cities, request.param, device="cpu", **length.get(request.param, {}))
 
 
 def test_it_learns_the_roads(run):
@@ -77,6 +79,22 @@ def test_a_few_rows_anywhere(model, lons):
     data = Dataset.store(Reading("addresses", table), "few")
     found = engine.train(data, model, device="cpu", **length).predictions
     assert haversine_km(found["lat"], found["lon"], -16.5, lons[0]).max() < 1
+
+
+def test_numbers_are_familiar_only_where_they_are_the_whole_address():
+    familiar = Familiar.fit(["62701", "12 oak st", "雁塔区12号"], ["14 oak st"])
+    assert familiar(["62701", "62702", "12", "9 oak st", "雁塔"]).tolist() == [1, 0, 0, 1, 1]
+
+
+def test_a_far_rival_is_ambiguous_and_near_cells_are_one_place():
+    lat = np.array([[39.9, 32.0, 39.904], [39.9, 39.904, 32.0]])
+    chances = np.array([[0.3, 0.3, 0.3], [0.5, 0.4, 0.1]])
+    found = Candidates(lat, np.full((2, 3), 116.0), chances, cell_km=0.5)
+    answer = found.blended()
+    assert ((answer[0] > 39.9) & (answer[0] < 39.904)).all()
+    assert found.rivalled(*answer).tolist() == [True, False]
+    places = found.places(answer[0][0], answer[1][0])
+    assert places["probability"].tolist() == pytest.approx([0.6, 0.3])
 
 
 def test_classes_share_out_the_rows_and_are_finest_where_rows_are_densest():

@@ -37,18 +37,17 @@ def test_the_network_is_equations_one_and_two(three_towns, gates, convolve_first
 
 
 def test_a_label_that_takes_the_loss_is_in_no_input_even_by_way_of_predictions(three_towns):
-    def first_step(changed):
+    def second_epoch(changed):
         job, steps = trainer(three_towns), []
-        job.feeding[:] = True
         job.targets.train[changed] = (job.targets.train[changed] + 1) % len(job.targets.cells)
-        job.step = lambda batch, labels: steps.append((batch, labels.toarray())) or (0, 0)
-        next(job.epochs())
-        return steps[0]
+        job.step = lambda batch, labels: steps.append((batch, labels.toarray())) or (0, 1)
+        list(islice(job.epochs(), 2))
+        return steps[-1]
 
-    hidden, fed = first_step([])
+    hidden, fed = second_epoch([])
     assert fed.any(axis=1).all()
-    assert np.array_equal(first_step(hidden)[1], fed)
-    assert not np.array_equal(first_step(np.arange(108))[1], fed)
+    assert np.array_equal(second_epoch(hidden)[1], fed)
+    assert not np.array_equal(second_epoch(np.arange(108))[1], fed)
 
 
 def test_predictions_are_fed_once_training_accuracy_reaches_a_fifth(three_towns):

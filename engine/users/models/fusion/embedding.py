@@ -7,7 +7,6 @@ use is foretold by the user's neighbours. It is all made once for a corpus and k
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from functools import lru_cache
 
@@ -19,11 +18,10 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from engine import cache
-from engine.learn.loop import chunks
 from engine.learn.sparse import Sparse
-from engine.progress import report
 from engine.users.graph import scaled
 from engine.users.models.fusion.links import Links, with_data
+from engine.users.models.fusion.svd import Blocks, centred, eigen, main_axes, smooth, whitening
 from engine.users.views import Views
 
 KIND = "fusion"
@@ -37,7 +35,8 @@ _SHARPEN = {"own": 0.5, "near": 0.4, "wide": 0.7}  # a coordinate is scaled by i
 _ACCOUNT_SHARE = 0.45  # the length of the accounts' part of X, beside 1 for the words
 _MOST_WORDS, _MOST_ACCOUNTS = 60_000, 40_000
 _ROUNDS = 3
-_STAGE = "Embedding words and mentions"
+_MOST_MEASURED = 30_000  # users enough to measure a spread
+_LEAST_LOCALITY, _IDF_POWER = 0.03, 0.4
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +58,7 @@ class Embedding:
         """(people, rank) the rows of ``own`` that people with these words and ties would have."""
         weights = self.word_weight.cpu().numpy(), self.account_weight.cpu().numpy()
         columns, narrow = Sparse(_inputs(words, ties, *weights), self.own.device).packed
-        return _centred(narrow.times(self.basis[columns].float()), self.centre)
+        return _less_centre(narrow.times(self.basis[columns].float()), self.centre)
 
     def vectors(self, own: Tensor, step: csr_array) -> dict[str, Tensor]:
         """A unit vector in each of ``VIEWS`` for people with these rows of ``own`` and of W."""
@@ -91,103 +90,71 @@ def embedding_of(views: Views, rank: int, word_weights: bool, device: torch.devi
 
 
 def _embed(views: Views, rank: int, word_weights: bool, device: torch.device) -> Embedding:
-    report(_STAGE, 0, _ROUNDS + 2)
     links = links_of(views)
     walk = Sparse(links.step, device)
-    word_users = views.word_users * (views.words.nnz > 0)
-    word_weight = _idf(word_users, links.users, _MOST_WORDS)
+    word_weight = _idf(views.word_users * (views.words.nnz > 0), links.users, _MOST_WORDS)
     account_weight = _idf(links.size, links.users, _MOST_ACCOUNTS)
+
+    def inputs(weight: np.ndarray) -> Blocks:
+        def rows(part: slice) -> csr_array:
+            return _inputs(views.words[part], links.tied[part], weight, account_weight)
+
+        return Blocks(rows, links.users, device)
+
     if word_weights and links.step.nnz and views.words.nnz:
-        word_weight = _local_weights(views, links, walk, word_weight, account_weight)
-
-    x = _Inputs(views.words, links.tied, word_weight, account_weight, device)
-    basis = _main_axes(x, walk, _BASIS_HOPS, rank, _ROUNDS, _STAGE).half()
+        word_weight = _local_weights(
+            inputs(word_weight), links, walk, word_weight, views.word_users
+        )
+    x = inputs(word_weight)
+    basis = main_axes(x, walk, _BASIS_HOPS, rank, _ROUNDS, "Embedding words and mentions").half()
     own = x.times(basis.float())
-    centre = own.mean(dim=0)
-    own = _centred(own, centre)
     del x
+    centre = own.mean(dim=0)
+    own = _less_centre(own, centre)
 
-    # The few directions that survive wide smoothing are the leading ones: the rest are not tried.
-    report(_STAGE, _ROUNDS + 1, _ROUNDS + 2)
+    # The few directions that survive wide smoothing are among the leading ones.
     leading = own[:, : 2 * _WIDE_RANK].contiguous()
-    beyond = _smooth(walk, leading, _WIDE_HOPS[1:], itself=_WIDE_HOPS[0])
-    wide = F.normalize(walk.times(beyond).add_(leading))
-    turn = _eigen(wide)[1][:, :_WIDE_RANK]
-    near = F.normalize(walk.times(own).mul_(_NEAR_HOP).add_(own))
-    spreads = {"own": own[:, : (rank + 1) // 2], "near": near, "wide": wide @ turn}
-    scales = [spreads[name].square().mean(dim=0) ** (_SHARPEN[name] / 2) for name in VIEWS]
+    beyond = smooth(walk, leading, _WIDE_HOPS[1:], itself=_WIDE_HOPS[0])
+    some = slice(0, links.users, 1 + links.users // _MOST_MEASURED)
+    step = Sparse(links.step[some], device)
+    wide = F.normalize(leading[some] + step.times(beyond))
+    turn = eigen(wide)[1][:, :_WIDE_RANK]
+    near = F.normalize(own[some] + _NEAR_HOP * step.times(own))
+    sample = {"own": own[some, : (rank + 1) // 2], "near": near, "wide": wide @ turn}
+    scales = [sample[name].square().mean(dim=0) ** (_SHARPEN[name] / 2) for name in VIEWS]
     weights = torch.from_numpy(word_weight), torch.from_numpy(account_weight)
     padded = F.pad(turn, (0, 0, 0, own.shape[1] - len(turn)))
     return Embedding(*weights, basis, centre, own, padded, beyond @ turn, *scales)
 
 
-def _centred(vectors: Tensor, centre: Tensor) -> Tensor:
+def _less_centre(vectors: Tensor, centre: Tensor) -> Tensor:
     """In place. Somebody with no known word or account stays at zero, and so says nothing."""
     return vectors.addr_(vectors.any(dim=1).float(), centre, alpha=-1)
 
 
 def _local_weights(
-    views: Views, links: Links, walk: Sparse, idf: np.ndarray, account_weight: np.ndarray
+    x: Blocks, links: Links, walk: Sparse, idf: np.ndarray, word_users: np.ndarray
 ) -> np.ndarray:
     """Word weights from a χ² test: do a word's users have neighbours who resemble one another?"""
-    x = _Inputs(views.words, links.tied, idf, account_weight, walk.device)
-    sketch = x.times(_main_axes(x, walk, _WIDE_HOPS, _SKETCH_RANK, 2))
-    sketch = F.normalize(_smooth(walk, sketch - sketch.mean(dim=0), _WIDE_HOPS))
-    around = _smooth(walk, sketch, (1.0, 1.0), itself=0)
-    around -= _two_step_returns(links).to(walk.device)[:, None] * sketch
-    around = _orthonormal(around - around.mean(dim=0))  # (users, sketch rank)
+    sketch = x.times(main_axes(x, walk, _WIDE_HOPS, _SKETCH_RANK, 2, "Finding local words"))
+    sketch = F.normalize(smooth(walk, centred(sketch), _WIDE_HOPS))
+    returning = (links.step.power(2) @ (1 / links.total)) * links.total  # the diagonal of W²
+    around = smooth(walk, sketch, (1.0, 1.0), itself=0)
+    around = centred(around - torch.as_tensor(returning, device=walk.device)[:, None] * sketch)
+    around = around @ whitening(around)  # (users, sketch rank)
 
     kept = np.flatnonzero(idf)
+    users = word_users[kept]
     seen = x.transposed_times(around)[: len(kept)].square().sum(dim=1).cpu().numpy()
-    energy = around.square().sum(dim=1).cpu().numpy()
-    by_chance = x.squared_transposed_times(energy)[: len(kept)]
-    users = views.word_users[kept]
+    by_chance = x.weighted_squares(around.square().sum(dim=1).cpu().numpy())[: len(kept)]
     chi = seen / np.maximum(by_chance * (1 - users / (links.users + 1)), 1e-12)
     excess = np.maximum(chi - 1, 0) / (users + 10)
     excess /= max(np.average(excess, weights=users), 1e-12)
     linked = np.mean(np.diff(links.step.indptr) > 0)  # the fewer are linked, the less the test says
+    locality = linked * excess + (1 - linked) + _LEAST_LOCALITY
     weight = np.zeros_like(idf)
-    weight[kept] = idf[kept] ** 0.4 * np.sqrt(linked * excess + 1.03 - linked)
+    weight[kept] = idf[kept] ** _IDF_POWER * np.sqrt(locality)
     return weight
-
-
-def _two_step_returns(links: Links) -> Tensor:
-    """(users,) the diagonal of W²."""
-    return torch.from_numpy((links.step.power(2) @ (1 / links.total)) * links.total)
-
-
-class _Inputs:
-    """X (users, columns) in blocks of users, so that both products stay near the cache."""
-
-    def __init__(
-        self,
-        words: csr_array,
-        tied: csr_array,
-        word_weight: np.ndarray,
-        account_weight: np.ndarray,
-        device: torch.device | str,
-    ) -> None:
-        self.users, self.device = words.shape[0], device
-        self.blocks = [
-            (part, Sparse(_inputs(words[part], tied[part], word_weight, account_weight), device))
-            for part in chunks(self.users)
-        ]
-        self.columns = self.blocks[0][1].matrix.shape[1]
-
-    def times(self, dense: Tensor) -> Tensor:
-        result = dense.new_empty(self.users, dense.shape[1])
-        for part, block in self.blocks:
-            result[part] = block.times(dense)
-        return result
-
-    def transposed_times(self, dense: Tensor) -> Tensor:
-        result = dense.new_zeros(self.columns, dense.shape[1])
-        for part, block in self.blocks:
-            result += block.transposed.times(dense[part])
-        return result
-
-    def squared_transposed_times(self, vector: np.ndarray) -> np.ndarray:
-        return np.sum([vector[part] @ block.matrix.power(2) for part, block in self.blocks], axis=0)
 
 
 def _inputs(
@@ -211,46 +178,3 @@ def _idf(users: np.ndarray, everybody: int, most: int) -> np.ndarray:
     weight = np.zeros(len(users), np.float32)
     weight[kept] = np.log(everybody / users[kept]) + 1
     return weight
-
-
-def _main_axes(
-    x: _Inputs, walk: Sparse, hops: Sequence[float], rank: int, rounds: int, stage: str = ""
-) -> Tensor:
-    """(columns, at most rank) right singular vectors of the centred X after smoothing.
-
-    Randomised subspace iteration (Halko, Martinsson and Tropp 2011); the matrix is never formed.
-    """
-    if not x.columns:
-        return torch.zeros(0, 1, device=x.device)
-    size = (x.columns, min(rank, x.users, x.columns))
-    axes = torch.from_numpy(np.random.default_rng(0).standard_normal(size, np.float32)).to(x.device)
-    for done in range(rounds):
-        report(_STAGE, 1 + done if stage else 0, _ROUNDS + 2)
-        left = x.times(axes)
-        left = _orthonormal(_smooth(walk, left.sub_(left.mean(dim=0)), hops))
-        left = _smooth(walk.transposed, left, hops)
-        axes = x.transposed_times(left.sub_(left.mean(dim=0)))
-        del left
-    return _orthonormal(axes)
-
-
-def _smooth(walk: Sparse, vectors: Tensor, hops: Sequence[float], itself: float = 1) -> Tensor:
-    """(itself I + hops[0] W + hops[1] W² + ...) vectors, by Horner's rule."""
-    *earlier, last = (itself, *hops)
-    result = last * vectors
-    for weight in reversed(earlier):
-        result = walk.times(result).add_(vectors, alpha=weight)
-    return result
-
-
-def _orthonormal(matrix: Tensor) -> Tensor:
-    """The left singular vectors, strongest first; zeros in place of those that rounding swamps."""
-    values, vectors = _eigen(matrix)
-    sound = values > 1e-6 * values[0] + 1e-12
-    return matrix @ (vectors * torch.where(sound, values.rsqrt(), 0))
-
-
-def _eigen(matrix: Tensor) -> tuple[Tensor, Tensor]:
-    """The eigenvalues and eigenvectors of matrixᵀ matrix, the greatest first."""
-    values, vectors = torch.linalg.eigh((matrix.T @ matrix).double())
-    return values.flip(0).float(), vectors.flip(1).float()

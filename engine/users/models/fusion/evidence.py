@@ -15,10 +15,11 @@ from torch import Tensor
 
 from engine.contract import Labels
 from engine.learn.loop import chunks
+from engine.learn.sparse import Sparse
 from engine.users.contract import Visitors
 from engine.users.models.fusion.config import FusionConfig
 from engine.users.models.fusion.embedding import VIEWS, embedding_of, links_of
-from engine.users.models.fusion.links import Reach
+from engine.users.models.fusion.links import Reach, rows_of, with_data
 from engine.users.models.fusion.places import Places
 from engine.users.models.fusion.ridge import Ridge
 from engine.users.models.fusion.votes import LinkVotes, TokenVotes, one_hot
@@ -41,6 +42,7 @@ _HALF = {"direct": 1.5, "circles": 0.5, "two steps": 0.1, "words": 0.05, "popula
 _REGRESSION_GAIN = 4.0  # brings a regression's features to about the size of the others
 _MOST_REGRESSED = 50_000  # more labels than this add little to a few hundred coefficients a place
 _CONTEXT = 2
+_DENSE = 0.15
 
 
 @dataclass(frozen=True)
@@ -73,8 +75,9 @@ class Evidence:
         y = one_hot(self._home[:-1], len(places))
         self._count = self._tensor(y.sum(axis=0))
         self._kernels = torch.stack([places.nearness(km) for km in SCALES_KM])
+        self._around = self._count @ self._kernels  # (scales, places)
 
-        self._regressed = np.full_like(self._home, -1)
+        self._regressed = np.zeros(len(self._home), bool)
         self._ridges: dict[str, Ridge] = {}
         if config.regressions:
             self._fit_regressions(labels.rows)
@@ -120,27 +123,28 @@ class Evidence:
         own, home = people.own, self._home[people.own]
         values = self._count.new_empty(self.width, len(own), len(self.places))
         mine = self._tensor(one_hot(home, len(self.places)).toarray())
-        share = self._count - mine  # (people, places)
-        labels = share.sum(dim=1, keepdim=True)
-        share /= labels
-        prior = (share @ self._kernels).add_(0.05 / labels)  # (scales, people, places)
-        torch.log(share + 0.1 / labels, out=values[0])
+        spread = self._kernels[:, home] * self._tensor(home >= 0)[:, None]  # of their own label
+        others = self._count.sum() - mine.sum(dim=1, keepdim=True)
+        density = (self._around[:, None] - spread).div_(others)  # (scales, people, places)
+        prior = density + 0.05 / others
+        torch.log((self._count + 0.1 - mine) / others, out=values[0])
         torch.log(prior, out=values[1 : self.layout["density"].stop])
         values[self.layout["density"]] += 4  # about zero on average
 
         gain = prior.rsqrt().mul_(_REGRESSION_GAIN)
-        regressed = torch.as_tensor(self._regressed[own], device=self.places.device)
+        fitted = torch.as_tensor(np.flatnonzero(self._regressed[own]), device=self.places.device)
         for name, ridge in self._ridges.items():
-            excess = ridge(people.vectors[name], people.originals[name], regressed).sub_(share)
-            excess *= people.vectors[name].any(dim=1, keepdim=True)
-            torch.mul(excess @ self._kernels, gain, out=values[self.layout[name]])
+            vectors = people.vectors[name]
+            excess = ridge(vectors, people.originals[name], fitted, spread).sub_(density)
+            excess *= vectors.any(dim=1, keepdim=True).float()
+            torch.mul(excess, gain, out=values[self.layout[name]])
 
-        for name, counted in self._votes(people, home).items():
-            votes, half = self._tensor(counted), _HALF[name]
-            total = votes.sum(dim=1, keepdim=True).add_(half)
+        for name, votes in self._votes(people, home).items():
+            total = votes.sum(axis=1) + _HALF[name]
             part, lift = values[self.layout[name]].chunk(2)
-            torch.matmul(votes / total, self._kernels, out=part)  # the share of votes nearby
-            torch.div(part, prior, out=lift).add_(half / total).log_()  # against the density
+            self._spread(with_data(votes, votes.data / total[rows_of(votes)]), out=part)
+            unvoted = self._tensor(_HALF[name] / total)[:, None]
+            torch.addcdiv(unvoted, part, prior, out=lift).log_()  # the share against the density
 
         words = np.asarray((people.words > 0).sum(axis=1))
         context = np.stack([np.log(people.reach.total + 0.5), np.log1p(words) / 3])
@@ -148,7 +152,15 @@ class Evidence:
         # A place that only one's own label made would give that label away.
         return Features(values, -1e4 * (self.places.count <= mine).float())
 
-    def _votes(self, people: People, home: np.ndarray) -> dict[str, np.ndarray]:
+    def _spread(self, votes: csr_array, out: Tensor) -> None:
+        """(scales, people, places) the votes near each place, by the faster of two products."""
+        if votes.nnz > _DENSE * votes.shape[0] * votes.shape[1]:
+            torch.matmul(self._tensor(votes.toarray()), self._kernels, out=out)
+        else:
+            matrix = Sparse(votes, self.places.device)
+            torch.stack([matrix.times(kernel) for kernel in self._kernels], out=out)
+
+    def _votes(self, people: People, home: np.ndarray) -> dict[str, csr_array]:
         votes = self._link_votes(people.reach, people.own, home) if self._link_votes else {}
         if self._token_votes:
             words, accounts = self._token_votes
@@ -158,12 +170,12 @@ class Evidence:
 
     def _fit_regressions(self, rows: np.ndarray) -> None:
         rows = np.sort(np.random.default_rng(0).permutation(rows)[:_MOST_REGRESSED])
-        self._regressed[rows] = self._home[rows]
+        self._regressed[rows] = True
         home = torch.as_tensor(self._home[rows], device=self.places.device)
         parts = [self.vectors(rows[part]) for part in chunks(len(rows))]
         for name in VIEWS:
             vectors = torch.cat([part.pop(name) for part in parts])
-            self._ridges[name] = Ridge(vectors, home, len(self.places))
+            self._ridges[name] = Ridge(vectors, home, self._kernels)
 
     def vectors(self, rows: np.ndarray) -> dict[str, Tensor]:
         """The label-free vectors of some of the corpus's users, by view."""

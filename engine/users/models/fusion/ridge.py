@@ -10,31 +10,39 @@ _PENALTY = 1.0
 
 
 class Ridge:
-    """β = (ZᵀZ + λI)⁻¹ ZᵀY, where Z has a column of ones that is not penalised."""
+    """β = (ZᵀZ + λI)⁻¹ ZᵀY, where Z has a column of ones that is not penalised.
 
-    def __init__(self, vectors: Tensor, home: Tensor, places: int) -> None:
+    A user's target is the row of ``spreads`` (scales, places, places) for their ``home``.
+    """
+
+    def __init__(self, vectors: Tensor, home: Tensor, spreads: Tensor) -> None:
         z = _with_ones(vectors)  # (labels, width)
         gram = (z.T @ z).double()
         gram.diagonal()[:-1] += _PENALTY
         inverse = torch.cholesky_inverse(torch.linalg.cholesky(gram))
-        sums = z.new_zeros(places, z.shape[1]).index_add_(0, home, z)
-        self._inverse, self.beta = inverse.float(), (inverse @ sums.T.double()).float()
+        sums = z.new_zeros(spreads.shape[1], z.shape[1]).index_add_(0, home, z)
+        self._inverse = inverse.float()
+        self.beta = (inverse @ sums.T.double()).float() @ spreads  # (scales, width, places)
 
-    def __call__(self, vectors: Tensor, originals: Tensor, home: Tensor) -> Tensor:
-        """(people, places) predictions.
+    def __call__(
+        self, vectors: Tensor, originals: Tensor, fitted: Tensor, targets: Tensor
+    ) -> Tensor:
+        """(scales, people, places) predictions.
 
-        Where ``home`` is not -1, the regression was fitted on that person as ``originals`` has
-        them, and the Sherman-Morrison formula gives what it would predict had it not been.
+        ``fitted`` lists the people who were in the regression, as ``originals`` and ``targets`` have
+        them. For those, the Sherman-Morrison formula gives what it would predict without them.
         """
         z = _with_ones(vectors)
         predicted = z @ self.beta
-        fitted = torch.nonzero(home >= 0)[:, 0]
-        was = _with_ones(originals[fitted])
-        residual = -(predicted[fitted] if originals is vectors else was @ self.beta)
-        residual[torch.arange(len(fitted), device=z.device), home[fitted]] += 1
-        pull = was @ self._inverse
-        influence = (pull * z[fitted]).sum(dim=1) / (1 - (pull * was).sum(dim=1)).clamp(min=1e-6)
-        return predicted.index_add_(0, fitted, influence[:, None] * residual, alpha=-1)
+        if not len(fitted):
+            return predicted
+        was = _with_ones(originals)
+        pull = was[fitted] @ self._inverse
+        leverage = (pull * was[fitted]).sum(dim=1)
+        influence = z.new_zeros(len(z), 1)
+        influence[fitted, 0] = (pull * z[fitted]).sum(dim=1) / (1 - leverage).clamp(min=1e-6)
+        residual = targets - (predicted if originals is vectors else was @ self.beta)
+        return predicted.addcmul_(influence, residual, value=-1)
 
 
 def _with_ones(vectors: Tensor) -> Tensor:

@@ -34,12 +34,12 @@ class LinkVotes:
         self._links, self._labels = links, labels  # Y (users, places)
         self._one_step = links.step @ labels
 
-    def __call__(self, reach: Reach, own: np.ndarray, home: np.ndarray) -> dict[str, np.ndarray]:
+    def __call__(self, reach: Reach, own: np.ndarray, home: np.ndarray) -> dict[str, csr_array]:
         """Votes (people, places) by source."""
-        two_steps = (reach.step @ self._one_step).toarray()
+        two_steps = reach.step @ self._one_step
         return {
-            "direct": (reach.direct @ self._labels).toarray(),
-            "circles": (reach.circles @ self._labels).toarray(),
+            "direct": reach.direct @ self._labels,
+            "circles": reach.circles @ self._labels,
             "two steps": _less_own(two_steps, home, self._links.returning(reach, own)),
         }
 
@@ -75,14 +75,14 @@ class TokenVotes:
         self._weight_without = with_data(counts, without_one)  # were one user there unlabelled
         self._heard = (self._weight > 0) | (np.diff(self._weight_without.indptr) > 0)
 
-    def __call__(self, used: csr_array, own: np.ndarray, home: np.ndarray) -> np.ndarray:
+    def __call__(self, used: csr_array, own: np.ndarray, home: np.ndarray) -> csr_array:
         """Votes (people, places) for people who use these tokens."""
         row, token = rows_of(used), used.indices
         counted = held(used, self._used, own) & (home >= 0)[row] & self._heard[token]
         weight = self._weight[token]
         weight[counted] = look_up(self._weight_without, token[counted], home[row[counted]])
         weight *= used.data > 0
-        votes = (with_data(used, weight) @ self._counts).toarray()
+        votes = with_data(used, weight) @ self._counts
         return _less_own(votes, home, np.bincount(row[counted], weight[counted], len(own)))
 
 
@@ -104,7 +104,6 @@ def _loudness(pairs: np.ndarray, users: np.ndarray) -> np.ndarray:
     return (audible**_POWER / np.maximum(users, 1)).astype(np.float32)
 
 
-def _less_own(votes: np.ndarray, home: np.ndarray, weight: np.ndarray) -> np.ndarray:
-    labelled = np.flatnonzero(home >= 0)
-    votes[labelled, home[labelled]] -= weight[labelled]
-    return np.maximum(votes, 0, out=votes)
+def _less_own(votes: csr_array, home: np.ndarray, weight: np.ndarray) -> csr_array:
+    row = rows_of(votes)
+    return with_data(votes, np.maximum(votes.data - weight[row] * (votes.indices == home[row]), 0))

@@ -67,12 +67,13 @@ class Trainer:
         )
         report("Locating every user")
         network.eval()
-        guesses = self.guesses(np.arange(len(self.rows)))
-        labels = guesses.knowing(self.rows, self.targets.train).matrix()
-        gates = self.gates(labels)
+        guesses, every = self.blank, np.arange(len(self.rows))
+        if self.feeding[0]:
+            guesses = LabelInput.predicted(self.logits(guesses, every))
+        gates = self.gates(self.labels(guesses, every))
         return finish(
             self.targets,
-            network.everybody(self.text, labels, self.adjacency),
+            self.logits(guesses, every),
             count_parameters(network),
             arrays={
                 **weights_of(network),
@@ -86,32 +87,36 @@ class Trainer:
         )
 
     def epochs(self) -> Iterator[dict[str, float]]:
-        """Each epoch shows a random half of the labels and takes its loss on the other half."""
-        dev = self.fields.of_rows(self.targets.dev.rows, len(self.network.hops))
-        dev_text = self.text[dev.rows]
-        while True:
-            hidden = self.rng.permutation(len(self.rows))  # positions among the training labels
-            shown, hidden = np.split(hidden, [len(hidden) // 2 * self.config.reads_labels])
-            guesses = self.guesses(shown)
-            labels = guesses.knowing(self.rows[shown], self.targets.train[shown]).matrix()
-            loss, accuracy = np.mean([self.step(b, labels) for b in self.batches(hidden)], axis=0)
-            with torch.no_grad():
-                labels = guesses.knowing(self.rows, self.targets.train).matrix()
-                logits = self.network(dev_text, labels[dev.rows], dev.blocks)
-            error = self.targets.dev_error(logits.cpu().numpy())
-            yield {"train_loss": loss, "train_accuracy": accuracy, DEV_ERROR: error}
-            self.feeding |= self.config.reads_labels and accuracy >= FEED_FROM
+        """Each epoch shows a random half of the labels and takes its loss on the other half.
 
-    def guesses(self, shown: np.ndarray) -> LabelInput:
-        """Predicted labels, once they are fed.
-
-        They are made anew from the labels on show, so that a hidden label cannot come back to its
-        owner inside a neighbour's prediction.
+        Predicted labels are made anew from the half on show, so that a hidden label cannot come
+        back to its owner inside a neighbour's prediction. The same pass is scored on dev.
         """
-        if not self.feeding[0]:
-            return self.blank
-        labels = self.blank.knowing(self.rows[shown], self.targets.train[shown]).matrix()
-        return LabelInput.predicted(self.network.everybody(self.text, labels, self.adjacency))
+        guesses = self.blank
+        shown, hidden = self.halves()
+        while True:
+            labels = self.labels(guesses, shown)
+            loss, accuracy = np.mean([self.step(b, labels) for b in self.batches(hidden)], axis=0)
+            self.feeding |= self.config.reads_labels and accuracy >= FEED_FROM
+            shown, hidden = self.halves()
+            logits = self.logits(self.blank, shown)
+            guesses = LabelInput.predicted(logits) if self.feeding[0] else self.blank
+            error = self.targets.dev_error(logits[self.targets.dev.rows])
+            del logits
+            yield {"train_loss": loss, "train_accuracy": accuracy, DEV_ERROR: error}
+
+    def halves(self) -> list[np.ndarray]:
+        """Positions among the training labels: those to show, and those to hide."""
+        shown = len(self.rows) // 2 if self.config.reads_labels else 0
+        return np.split(self.rng.permutation(len(self.rows)), [shown])
+
+    def labels(self, guesses: LabelInput, shown: np.ndarray) -> csr_array:
+        """Ŷ: the true cell of the users on show, and a guess or nothing for the rest."""
+        return guesses.knowing(self.rows[shown], self.targets.train[shown]).matrix()
+
+    def logits(self, guesses: LabelInput, shown: np.ndarray) -> np.ndarray:
+        """(users, cells), without dropout or gradient."""
+        return self.network.everybody(self.text, self.labels(guesses, shown), self.adjacency)
 
     def batches(self, hidden: np.ndarray) -> list[np.ndarray]:
         """The labels that each step of an epoch takes its loss on."""

@@ -1,0 +1,175 @@
+"""The dashboard in a real browser, really clicked."""
+
+import csv
+import re
+from urllib.parse import urlsplit
+
+import pytest
+from playwright.sync_api import expect
+
+import engine
+from benchmarks import browser as harness
+from benchmarks.browser import click_map, go, settle
+from engine import cache
+from engine.data.export import write_table
+from engine.data.simulate import as_table, simulate_addresses
+from engine.runs.spec import RunSpec
+from engine.runs.store import find_run
+
+expect.set_options(timeout=90_000)
+HOSTILE = "<img src=http://localhost:9/x onerror=alert(1)> **b** [l](x) :smile: www.example.com"
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not harness.chromium_path():
+        pytest.skip("no Chromium on PATH; install it or set WHERELAB_CHROMIUM")
+    with harness.chromium() as launched:
+        yield launched
+
+
+@pytest.fixture(scope="module")
+def server(browser, tmp_path_factory):
+    """A server that starts on an empty store."""
+    folder = tmp_path_factory.mktemp("served")
+    with pytest.MonkeyPatch.context() as patch, (folder / "log").open("wb") as log:
+        patch.setenv("WHERELAB_HOME", str(folder / "store"))
+        with harness.serving(folder / "store", "--no-fill", log=log) as running:
+            yield running
+    assert "Traceback" not in (folder / "log").read_text()
+
+
+@pytest.fixture
+def page(browser, server):
+    """A new session, in which no request may go to another host and no script may be run."""
+    page, strays = harness.new_page(browser), []
+
+    def outside(url):
+        return urlsplit(url).netloc != urlsplit(server.url).netloc and url.startswith("http")
+
+    page.route(outside, lambda route: (strays.append(route.request.url), route.abort()))
+    page.on("dialog", lambda dialog: (strays.append(dialog.message), dialog.dismiss()))
+    yield page
+    page.context.close()
+    assert strays == []
+
+
+def cohort(page):
+    return page.locator(".st-key-cohort-box")
+
+
+def first_map(page, server):
+    page.goto(f"{server.url}/?dataset=simulated-users")
+    expect(page.get_by_role("combobox", name="Run")).to_have_value("fusion")
+    expect(page.get_by_test_id("stDeckGlJsonChart")).to_be_visible()
+    settle(page)
+
+
+def test_from_an_empty_store_to_map_cohort_matrix_and_one_row(page, server):
+    first_map(page, server)
+    expect(page.get_by_text("Simulated", exact=True)).to_be_visible()
+    click_map(page, engine.load("simulated-users"), 31.5, -99.5)
+    expect(cohort(page)).to_contain_text("Texas")
+    go(page, "Confusion")
+    expect(page.get_by_text("in the cohort")).to_be_visible()
+    cell = page.locator('.mark-rect [aria-label*="True: Texas"][aria-label*="Predicted: Texas"]')
+    cell.click(position={"x": 3, "y": 3})
+    expect(cohort(page)).to_contain_text("Texas › Texas → Texas")
+    settle(page)
+    with page.expect_download() as download:
+        cohort(page).get_by_role("button", name="CSV").click()
+    with open(download.value.path(), encoding="utf-8-sig") as file:
+        exported = {row["id"]: row for row in csv.DictReader(file)}
+    assert {(r["region"], r["predicted_region"]) for r in exported.values()} == {("Texas", "Texas")}
+    page.locator('[class*="st-key-rows-"]').click(position={"x": 130, "y": 52})
+    expect(page.get_by_role("heading", name="Inspect")).to_be_visible()
+    line = page.get_by_text("in Texas, placed in Texas")
+    assert line.inner_text().split()[0] in exported
+    expect(page.get_by_text("What is lost when each is taken away")).to_be_visible()
+    cohort(page).get_by_role("button", name="Clear").click()
+    expect(cohort(page)).to_contain_text("No cohort")
+
+
+def test_a_lasso_and_a_slice_make_cohorts(page, server):
+    first_map(page, server)
+    go(page, "Slices")
+    page.locator(".scatterlayer .point").first.click(force=True)
+    expect(cohort(page)).to_contain_text("Cohort:")
+    page.goto(f"{server.url}/representations?subject=A+run%27s+layers&each=25")
+    expect(page.get_by_text("purity by chance")).to_be_visible()
+    settle(page)
+    box = page.locator(".nsewdrag").first.bounding_box()
+    corners = [(0.02, 0.02), (0.55, 0.02), (0.55, 0.98), (0.02, 0.98), (0.02, 0.05)]
+    for i, (x, y) in enumerate(corners):
+        page.mouse.move(box["x"] + x * box["width"], box["y"] + y * box["height"], steps=3)
+        if i == 0:
+            page.mouse.down()
+    page.mouse.up()
+    expect(cohort(page)).to_contain_text(re.compile(r"Cohort: [1-9]\d? lassoed"))
+
+
+def test_a_what_if_retrains_and_its_link_restores_the_view(page, server, browser):
+    first_map(page, server)
+    page.get_by_role("radio", name="test").click()
+    settle(page)
+    go(page, "What if")
+    expect(page.get_by_text("Trained on 400 labels")).to_be_visible()
+    page.get_by_role("slider").press("ArrowLeft")
+    expect(page.get_by_text("Trained on 200 labels")).to_be_visible()
+    run = engine.train("simulated-users", label_fraction=0.05)
+    assert run.cached
+    other = harness.new_page(browser)
+    other.goto(page.url)
+    expect(other.get_by_text("Trained on 200 labels")).to_be_visible()
+    expect(other.get_by_text(f"{run.metrics['test']['acc161']:.1f}%")).to_be_visible()
+    other.context.close()
+
+
+def test_a_job_survives_a_reload_and_can_be_cancelled(page, server):
+    dataset = engine.load("simulated-users")
+    key = RunSpec.of(dataset, "gcn").key(dataset)
+    with cache.locked("runs", key):  # holds the job in mid-run, however fast the machine
+        page.goto(f"{server.url}/runs?dataset=simulated-users&start=gcn")
+        page.get_by_role("button", name="Train").click()
+        expect(page.get_by_text("gcn on simulated-users: Waiting")).to_be_visible()
+        page.reload()
+        page.get_by_role("button", name="Cancel").click()
+        expect(page.get_by_text("gcn on simulated-users: cancelled")).to_be_visible()
+    assert find_run(key) is None
+
+
+def test_a_typed_address_is_placed_and_stays_out_of_the_url(page, server, tmp_path):
+    page.goto(f"{server.url}/geocode?dataset=simulated-users")
+    page.get_by_role("button", name="in two cities").click()
+    expect(page.get_by_text("ambiguous", exact=True)).to_be_visible()
+    page.get_by_role("textbox", name="Address").fill("portland, maine")
+    page.keyboard.press("Enter")
+    expect(page.get_by_text(re.compile(r"43\.6\d+, -70\.2"))).to_be_visible()
+    assert "portland" not in page.url
+    page.get_by_role("radio", name="A file").click()
+    (tmp_path / "in.csv").write_text('address,lat,lon\n"Boise, ID",40.7,-74\nzzqx,,\n')
+    page.locator("input[type=file]").set_input_files(tmp_path / "in.csv")
+    page.get_by_text("text and coordinates disagree (1)").click()
+    with page.expect_download() as download:
+        page.get_by_role("button", name="CSV (1 rows)").click()
+    assert "Boise" in download.value.path().read_text(encoding="utf-8-sig")
+
+
+def test_an_upload_asks_its_datum_and_its_markup_stays_text(page, server, tmp_path):
+    table = as_table(simulate_addresses(200)).drop(columns="id").assign(name=HOSTILE)
+    write_table(table, tmp_path / "shops.csv")
+    page.goto(f"{server.url}/data")
+    page.locator("input[type=file]").set_input_files(tmp_path / "shops.csv")
+    expect(page.get_by_text("Which datum is it?")).to_be_visible()
+    page.get_by_role("combobox", name="Datum").click()
+    page.get_by_role("option", name="WGS-84").click()
+    page.get_by_role("textbox", name="Name").fill(HOSTILE[-60:])
+    page.keyboard.press("Enter")
+    settle(page)
+    page.get_by_role("button", name="Import 200 rows").click()
+    expect(page.get_by_text("n = 20 dev addresses")).to_be_visible()
+    for name in ("Inspect", "Geocode", "Runs"):
+        go(page, name)
+        main = page.get_by_test_id("stMain")
+        assert "**b** [l](x) :smile:" in main.inner_text().replace("\u2060", "")
+        assert main.locator("img, a[href*='example.com'], a[href='x']").count() == 0
