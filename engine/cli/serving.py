@@ -9,6 +9,8 @@ from typing import Annotated
 
 import typer
 
+from engine.processes import module_process
+
 
 def dashboard(
     port: Annotated[
@@ -40,7 +42,7 @@ def dashboard(
         "browser": browser,
     }
     os.environ["WHERELAB_DASHBOARD"] = json.dumps(settings)
-    command = [sys.executable, "-m", "dashboard"]
+    command, environment = module_process("dashboard")
     if sys.platform == "win32":
-        raise typer.Exit(subprocess.call(command))
-    os.execv(sys.executable, command)
+        raise typer.Exit(subprocess.call(command, env=environment))
+    os.execve(sys.executable, command, environment)

@@ -1,7 +1,6 @@
 """Commands that train."""
 
 import subprocess
-import sys
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -11,6 +10,7 @@ import engine
 from engine.cli import options as o
 from engine.cli import output
 from engine.errors import InputError
+from engine.processes import module_process
 from engine.runs.registry import MODELS
 
 _MODELS = f"One of {', '.join(MODELS)}."
@@ -162,6 +162,7 @@ def reproduce(
         output.introduce(dataset)
         output.note(str(work.sweep.cost()))
         work.write(out, device)
-    if subprocess.call([sys.executable, "-m", "dashboard.report", str(out.absolute())]):
+    command, environment = module_process("dashboard.report", str(out.absolute()))
+    if subprocess.call(command, env=environment):
         raise InputError(f"the tables are in {out}, but the figures could not be drawn")
     print(f"Wrote {out / 'report.html'}, with its tables beside it.")

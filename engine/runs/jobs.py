@@ -7,19 +7,17 @@ loses no finished work.
 """
 
 import json
-import os
 import subprocess
-import sys
 import threading
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
-from pathlib import Path
 from typing import Any, Literal
 
 from engine import cache
 from engine.errors import InputError, one_line
+from engine.processes import module_process
 
 Lane = Literal["quick", "plot", "long", "idle"]
 State = Literal["queued", "running", "paused", "done", "failed", "cancelled"]
@@ -172,11 +170,9 @@ class Queue:
 
 
 def _start_worker(lane: Lane) -> subprocess.Popen[str]:
-    root = str(Path(__file__).parents[2])
-    path = os.pathsep.join(filter(None, [root, os.environ.get("PYTHONPATH")]))
+    command, environment = module_process("engine.runs.worker", str(_NICENESS[lane]))
     # Threads that spin while they wait would starve the server and the other lanes.
-    environment = {"OMP_WAIT_POLICY": "passive", **os.environ, "PYTHONPATH": path}
-    command = [sys.executable, "-P", "-m", "engine.runs.worker", str(_NICENESS[lane])]
+    environment.setdefault("OMP_WAIT_POLICY", "passive")
     pipe = subprocess.PIPE
     return subprocess.Popen(command, stdin=pipe, stdout=pipe, text=True, env=environment)
 

@@ -10,7 +10,9 @@ from typing import NamedTuple
 from engine.addresses.gazetteer.places import Mention, Place, gazetteer
 
 # What is left of a text that names only places.
-FILLER = re.compile(r"(?:中华人民共和国|中国|市辖区|自治[区州县]|地区|[省市区县镇乡州]|\d{3,6}(?!\d))*")
+FILLER = re.compile(
+    r"(?:中华人民共和国|中国|市辖区|自治[区州县]|地区|[省市区县镇乡州]|\d{3,6}(?!\d))*"
+)
 # A sign that an address lies in the country, and not in the built-up part of its district.
 RURAL = re.compile(r"(?<![城小])[镇乡](?!.?[路街])|(?<![新关一二三四五\d])村")
 

@@ -194,7 +194,9 @@ def test_bad_settings_give_one_line(fit_on, encoder_folder, options, cause):
 
 
 def test_an_encoder_that_cannot_read_the_addresses_is_refused(fit_on, encoder_folder):
-    BertTokenizer(vocab={"[UNK]": 0, "[CLS]": 1, "[SEP]": 2, "a": 3}).save_pretrained(encoder_folder)
+    BertTokenizer(vocab={"[UNK]": 0, "[CLS]": 1, "[SEP]": 2, "a": 3}).save_pretrained(
+        encoder_folder
+    )
     with pytest.raises(InputError, match="no token for most characters"):
         fit_on("cfm", encoder=str(encoder_folder))
 
