@@ -19,7 +19,7 @@ def show(run: Run | None) -> None:
     options, _ = uploads.pickers(file)
     if options is None:
         return
-    geocoding = Geocoding(run and shelf.loaded(run).model)
+    geocoding = Geocoding(shelf.loaded(run).model if run else None)
     identity = file.id, repr(options), run and run.key
     table, notes = uploads.once(
         "geocoded", identity, lambda: geocode_file(file.path, options, geocoding)

@@ -109,7 +109,8 @@ def _panels(
                 "account",
             )
         if not bars:
-            return st.caption("A public demo does not show a user's words or links.")
+            st.caption("A public demo does not show a user's words or links.")
+            return
         name = st.segmented_control(
             "Why", bars, default=next(iter(bars)), required=True, label_visibility="collapsed"
         )
@@ -119,7 +120,8 @@ def _panels(
             "abs(effect) > 1e-4"
         )
         if strongest.empty:
-            return st.caption("Nothing of this kind moved the answer.")
+            st.caption("Nothing of this kind moved the answer.")
+            return
         figure = plots.effects(
             strongest.sort_values("effect", ascending=False), label, "Log probability of the answer"
         )

@@ -4,7 +4,7 @@ import html
 import sys
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -20,7 +20,7 @@ from engine.analysis.units import distance
 from engine.data.dataset import Dataset
 from engine.runs import places
 
-Part = go.Figure | str
+Part: TypeAlias = go.Figure | str
 _PAPERS = {"users": "Rahimi, Cohn and Baldwin (2018)", "addresses": "Qian et al. (2020)"}
 _STYLE = """body {font-family: sans-serif; max-width: 1050px; margin: 2em auto}
 table {border-collapse: collapse} td, th {padding: .2em .8em; border-bottom: 1px solid #ddd}

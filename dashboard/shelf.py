@@ -32,7 +32,7 @@ def memo(most: int) -> Callable[[F], F]:
         Run: lambda run: (run.key, run.facts["created"]),
         Dataset: lambda dataset: (dataset.key, dataset.created),
     }
-    return st.cache_resource(max_entries=most, show_spinner=False, hash_funcs=names)
+    return st.cache_resource(max_entries=most, show_spinner=False, hash_funcs=names)  # type: ignore[return-value]
 
 
 def datasets() -> list[Dataset]:

@@ -84,9 +84,9 @@ def pickers(file: Upload) -> tuple[ReadOptions | None, Preview]:
         options = replace(options, columns=changed)
         seen = look("columns", options)
     with line:
-        start = None if seen.ask_datum else list(LABELS).index(seen.datum)
+        known = None if seen.ask_datum else list(LABELS).index(seen.datum)
         datum = box(
-            "Datum", LABELS, index=start, format_func=_DATUMS.__getitem__, placeholder="Which?"
+            "Datum", LABELS, index=known, format_func=_DATUMS.__getitem__, placeholder="Which?"
         )
     if datum is None:
         st.warning(

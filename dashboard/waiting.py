@@ -24,7 +24,7 @@ def result(job: Job) -> Any:
     known = work.queue().get(job.id)
     if known and known.state in ("failed", "cancelled"):
         st.error(plain(known.error or "The job was cancelled."))
-        st.button("Try again", key=f"again-{job.id}", on_click=work.queue().submit, args=(job,))
+        st.button("Try again", key=f"again-{job.id}", on_click=submit, args=([job],))
         return None
     started = work.queue().submit(job)
     if started.finished.wait(_GRACE_SECONDS if started is job else 0) and started.state == "done":

@@ -269,7 +269,7 @@ def _write_arrays(file: Path, arrays: Mapping[str, Any]) -> None:
     from safetensors import SafetensorError
     from safetensors.numpy import save_file
 
-    flat = {}
+    flat: dict[str, Any] = {}
     for name, array in arrays.items():
         if hasattr(array, "tocsr"):
             matrix = array.tocsr()

@@ -77,7 +77,7 @@ def options_of(config: type) -> dict[str, Option]:
 
 def configure(config: type[T], given: Mapping[str, Any], owner: str) -> T:
     """An instance of ``config`` from ``given`` values; ``owner`` names it in errors."""
-    options = options_of(config)
+    options = options_of(typing.cast(type, config))
     for name in given.keys() - options.keys():
         known = f"its options are {', '.join(options)}" if options else "it has none"
         raise InputError(f"{owner} has no option {name!r}; {known}")

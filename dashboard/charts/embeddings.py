@@ -25,8 +25,8 @@ def panels(
         suffix, column, line = str(i + 1) * bool(i), i % across, i // across
         x = [(column + 0.02) / across, (column + 0.98) / across]
         y = [1 - (line + 0.99) / down, 1 - (line + 0.13) / down]
-        frame = {"showticklabels": False, "showgrid": False, "zeroline": False, "showline": True}
-        frame |= {"mirror": True, "linecolor": PALE, "ticks": ""}
+        bare = {"showticklabels": False, "showgrid": False, "zeroline": False, "ticks": ""}
+        frame = {**bare, "showline": True, "mirror": True, "linecolor": PALE}
         layout[f"xaxis{suffix}"] = {**frame, "domain": x, "anchor": f"y{suffix}"}
         layout[f"yaxis{suffix}"] = {**frame, "domain": y, "anchor": f"x{suffix}"}
         purity = f"purity {score['purity']:.0f}% (as drawn, {score['purity_2d']:.0f}%)"

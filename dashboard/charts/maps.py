@@ -87,7 +87,9 @@ def regions(
     picked: str = "",
 ) -> None:
     """Colour regions by ``value``, which is NaN where ``n`` is too small to say."""
-    found, shapes, outline = values.to_dict("index"), [], []
+    shapes: list[Shape] = []
+    outline: list[Shape] = []
+    found = values.to_dict("index")
     for feature in features:
         name = feature["properties"]["name"]
         title = " ".join(filter(None, [name, feature["properties"].get("local")]))

@@ -93,7 +93,7 @@ def _preview(seen: Preview) -> None:
 def _about(view: View) -> None:
     dataset = view.dataset
     st.subheader(plain(dataset.name), anchor=False)
-    facts = {"task": dataset.task, "n": dataset.rows, **dataset.splits}
+    facts: dict[str, object] = {"task": dataset.task, "n": dataset.rows, **dataset.splits}
     facts |= {
         "unlabelled": dataset.rows - sum(dataset.splits.values()),
         "read_as": LABELS[dataset.datum],

@@ -104,7 +104,8 @@ def _paired(view: View) -> None:
         [view.scored(run)["error_km"] for run in (view.run, other)], axis=1, join="inner"
     )
     if errors.empty:
-        return st.info(f"The two runs share no {view.split} rows.")
+        st.info(f"The two runs share no {view.split} rows.")
+        return
     first, second = errors.to_numpy().T
     names = TASK_METRICS[view.noun][:3]
     table = pd.DataFrame(
@@ -145,7 +146,8 @@ def _paired(view: View) -> None:
 def _confidence(view: View) -> None:
     runs = [run for run in shelf.peers(view.run) if "coverage" in (scores.summary(view, run) or ())]
     if view.run not in runs:
-        return st.info("This run states no radius, so its confidence cannot be judged.")
+        st.info("This run states no radius, so its confidence cannot be judged.")
+        return
     metric, names = widgets.metric(view, TASK_METRICS[view.noun][0]), shelf.run_names(runs)
     scored = view.scored()
     left, right = st.columns([3, 2])

@@ -155,8 +155,10 @@ def _stored(view: View) -> None:
     if runs:
         key = f"stored-{cache.digest([run.key for run in runs])}"
         table = _table(view, runs)
-        options = {"height": min(250, 38 + 35 * len(runs)), "column_config": widgets.columns(table)}
-        event = st.dataframe(table, key=key, on_select="rerun", hide_index=True, **options)
+        height, columns = min(250, 38 + 35 * len(runs)), widgets.columns(table)
+        event = st.dataframe(
+            table, height=height, column_config=columns, key=key, on_select="rerun", hide_index=True
+        )
         chosen = [runs[i] for i in event.selection.rows]
 
     def packed() -> bytes:

@@ -33,7 +33,8 @@ def show(view: View) -> None:
         facet = widgets.choice("Slices", "facet", options, 240)
     table = _slices(whole, view.run, whole.scope, metric, facet)
     if table.empty:
-        return st.info("No group of enough rows does worse than the whole.")
+        st.info("No group of enough rows does worse than the whole.")
+        return
     overall = float(METRICS[metric](scored["error_km"].to_numpy()))
     scale = Axis.of(metric, table["value"])
     key = cohort.figure_key("slices", view.run.key, whole.scope, metric, facet)

@@ -63,7 +63,8 @@ def _gates(view: View, line: DeltaGenerator) -> None:
         run for run in shelf.runs(view.dataset) if "gates" in run.offers and len(_gates_of(run))
     ]
     if not gated:
-        return st.info("No run with gates has finished yet.")
+        st.info("No run with gates has finished yet.")
+        return
     gated.sort(key=lambda run: (run != view.chosen, -len(_gates_of(run))))
     with line:
         key = widgets.choice("Run", "gated", shelf.run_names(gated), 260)
@@ -91,7 +92,8 @@ def _graph(view: View, line: DeltaGenerator) -> None:
         return
     table = found.tables["hops"].query("share >= 0.05 or hops == 1")
     if table.empty:
-        return st.info("No user in this dataset is linked to another.")
+        st.info("No user in this dataset is linked to another.")
+        return
     pairs = f"n = {table['pairs'].sum():,} sampled pairs of {view.kind}"
     left, right = st.columns(2)
     with left:

@@ -16,7 +16,7 @@ from engine.data.simulate.users import HOMOPHILY, LOCALITY
 from engine.errors import InputError
 from engine.runs import plans
 from engine.runs.experiments import EXPERIMENTS, LABEL_CURVES, usable_fractions
-from engine.runs.jobs import Job
+from engine.runs.jobs import Job, Lane
 from engine.runs.registry import MODELS, models_for
 from engine.runs.representations import largest_regions
 from engine.runs.spec import LABEL_CHOICES, RunSpec
@@ -41,7 +41,8 @@ def show(view: View) -> None:
         if view.dataset.name == work.FIRST_SAMPLE and view.dataset.simulated:
             views["Another world"] = _world
     if view.dataset.splits["train"] < 20:
-        return st.info("This dataset has too few training labels to take any away.")
+        st.info("This dataset has too few training labels to take any away.")
+        return
     views[widgets.tabs("question", list(views))](view)
 
 
@@ -145,7 +146,7 @@ def _world(view: View) -> None:
     run = base = _trained(view, model)
     if base and world != {"homophily": HOMOPHILY, "locality": LOCALITY}:
         arguments = {"world": world, "settings": {"model": model}}
-        lane = "quick" if MODELS[model].seconds_per_thousand < 2 else "long"
+        lane: Lane = "quick" if MODELS[model].seconds_per_thousand < 2 else "long"
         key = waiting.result(Job("train_simulated", arguments, "Simulating and training", lane))
         run = key and Run.open(key)
     _outcome(view, run, base)

@@ -8,7 +8,7 @@ that its answer does not lie in, or names nothing but a place.
 from __future__ import annotations
 
 import math
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -53,7 +53,7 @@ def from_gazetteer(reading: Reading) -> Verdict:
 
 def settle(readings: list[Reading], located: pd.DataFrame) -> list[Verdict]:
     """The answer for each text, given a model's ``locate`` table for the same texts."""
-    blank = [""] * len(located)
+    blank: list[Any] = [""] * len(located)
     status, lat, lon, radius_km, code, matched = (
         located[name].tolist() if name in located else blank
         for name in ("status", "lat", "lon", "radius_km", "code", "matched")
@@ -73,8 +73,10 @@ def settle(readings: list[Reading], located: pd.DataFrame) -> list[Verdict]:
         if not home:
             unnamed.append(at)
     if unnamed:  # the nearest place tells the province and city, but too often not the district
-        points = np.array([(lat[at], lon[at]) for at in unnamed]).T
-        for at, place in zip(unnamed, gazetteer().nearest(*points, _NAMED_WITHIN_KM), strict=True):
+        nearest = gazetteer().nearest(
+            np.take(lat, unnamed), np.take(lon, unnamed), _NAMED_WITHIN_KM
+        )
+        for at, place in zip(unnamed, nearest, strict=True):
             if place:
                 verdicts[at] = verdicts[at]._replace(province=place.province, city=place.city)
     return verdicts

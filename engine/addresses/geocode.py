@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Sized
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
@@ -47,7 +47,8 @@ class Geocoding:
         verdict = self._verdicts([text])[0]
         fields = {name: column[0] for name, column in _columns([verdict], datum).items()}
         if verdict.status == "not_found":
-            return Answer(**fields | dict.fromkeys(_NUMBERS))
+            fields.update(dict.fromkeys(_NUMBERS))
+            return Answer(**fields)
         alternatives = self._alternatives(text, verdict)
         for place in alternatives:
             point = convert(place["lat"], place["lon"], "wgs84", datum)
@@ -61,9 +62,10 @@ class Geocoding:
         datum = parse_datum(datum)
         if isinstance(texts, str):
             raise InputError("give a list of addresses, not one string")
-        total = len(texts) if hasattr(texts, "__len__") else None
+        total = len(texts) if isinstance(texts, Sized) else None
         types = {name: float if name in _NUMBERS else str for name in COLUMNS}
-        rows, parts, done = iter(texts), [], 0
+        parts: list[pd.DataFrame] = []
+        rows, done = iter(texts), 0
         while (batch := list(islice(rows, BATCH))) or not parts:
             parts.append(pd.DataFrame(_columns(self._verdicts(batch), datum)).astype(types))
             done += len(batch)

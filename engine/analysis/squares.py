@@ -25,7 +25,7 @@ def square_names(lat: np.ndarray, lon: np.ndarray, size: float) -> np.ndarray:
     names = np.full(len(lat), "", dtype=object)
     known = np.isfinite(lat)
     square, corners = _squares(lat[known], lon[known], size)
-    names[known] = np.array([_name(*corner, size) for corner in corners], dtype=object)[square]
+    names[known] = np.array([_name(south, west, size) for south, west in corners])[square]
     return names
 
 

@@ -13,7 +13,7 @@ from torch.nn import functional as F
 
 N = TypeVar("N", bound=nn.Module)
 
-_NATIVE_BFLOAT16 = getattr(torch.cpu, "get_capabilities", dict)().get("avx512_bf16", False)
+NATIVE_BFLOAT16 = torch.cpu._is_avx512_bf16_supported()
 
 
 class MixedLinear(nn.Linear):
@@ -23,7 +23,7 @@ class MixedLinear(nn.Linear):
     """
 
     def forward(self, h: torch.Tensor) -> torch.Tensor:
-        if self.training and h.is_cpu and _NATIVE_BFLOAT16:
+        if self.training and h.is_cpu and NATIVE_BFLOAT16:
             return F.linear(h.bfloat16(), self.weight.bfloat16()) + self.bias
         return super().forward(h)
 

@@ -104,5 +104,5 @@ def describe(settings: dict[str, Any]) -> str:
 
 
 def _changed(config: Any) -> dict[str, Any]:
-    options = options_of(type(config))
+    options = options_of(config.__class__)
     return {name: value for name, value in asdict(config).items() if value != options[name].default}

@@ -48,7 +48,16 @@ def test_a_province_gets_a_radius_its_size():
 
 @pytest.mark.parametrize(
     "text",
-    ["", "  ", "zzqx wvvk", "啊啊啊啊", "!!!", "10 Downing Street, London, UK", "Paris, France"],
+    [
+        "",
+        "  ",
+        "zzqx wvvk",
+        "啊啊啊啊",
+        "!!!",
+        "人民路",
+        "10 Downing Street, London, UK",
+        "Paris, France",
+    ],
 )
 def test_gibberish_and_places_abroad_get_no_pin(text):
     answer = engine.geocode(text)

@@ -67,7 +67,7 @@ def first_map(page, server):
 
 def test_from_an_empty_store_to_map_cohort_matrix_and_one_row(page, server):
     first_map(page, server)
-    expect(page.get_by_text("Simulated", exact=True)).to_be_visible()
+    expect(page.get_by_text("Simulated", exact=True).first).to_be_visible()
     click_map(page, engine.load("simulated-users"), 31.5, -99.5)
     expect(cohort(page)).to_contain_text("Texas")
     go(page, "Confusion")

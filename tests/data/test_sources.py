@@ -37,8 +37,8 @@ def test_files_with_equal_content_keep_their_own_notes(empty_store, write):
     clean = load(write(FIRST, "clean.csv"))
     messy = load(write(FIRST + ",,,\n", "messy.csv"))
     assert messy == clean
-    assert "empty" in messy.notes[0]
-    assert "empty" not in load(write(FIRST, "clean.csv")).notes[0]
+    assert "empty" in " ".join(messy.notes)
+    assert "empty" not in " ".join(load(write(FIRST, "clean.csv")).notes)
 
 
 def test_options_and_the_edge_list_are_part_of_the_source(empty_store, write):

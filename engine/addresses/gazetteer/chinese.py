@@ -23,6 +23,7 @@ _SUFFIXES = {"city": "市县", "district": "区县市", "town": ("镇", "乡", "
 _SHARED_SUFFIX = ("市中区", "市南区", "市北区")  # 济南市中区 is 济南 and 市中区
 # Districts, but as often parts of an estate or a market.
 _GENERIC = re.compile(r"城?[东西南北中]区|[城郊矿]区|.社区|.街街道")
+_LIKE_A_ROAD = re.compile(r".+(?:[路街巷]|大道)")  # a few towns, and a road in every city
 _FOLLOWS_A_CITY = re.compile(
     r"[支分]行|分公司|[东西南北]?[店站]|\d{6}|.{2,6}(?:[路街道]\d|[新发]区)"
 )
@@ -125,6 +126,8 @@ def _believable(mention: Mention, named: dict[int, Mention], text: str, namesake
             return True
         if suffixed and rank <= 1:
             return True
+    if place.kind == "town" and _LIKE_A_ROAD.fullmatch(text, start, end):
+        return False
     if start or end == len(text):
         return not start
     return place.kind == "district" and (end > 2 if full else not place.word)
@@ -139,7 +142,8 @@ def _named(name: str) -> _Meanings:
     for row, form in dict(reversed(listed)).items():
         place = gazetteer().place(row)
         if form == "full":
-            meaning, believed = (place, _FULL[place.kind], True), not _GENERIC.fullmatch(name)
+            meaning = place, _FULL[place.kind], True
+            believed = not (_GENERIC.fullmatch(name) or _LIKE_A_ROAD.fullmatch(name))
         elif form == "short":
             meaning = place, _SHORT[place.kind], False
             believed = place.kind in ("province", "city")

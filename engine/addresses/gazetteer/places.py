@@ -97,7 +97,8 @@ class Gazetteer:
     def _place(self, row: int) -> Place:
         parent = self._table["parent"][row].as_py()
         above = (parent, *self.place(parent).above) if parent >= 0 else ()
-        return Place(*[row, *(column[row].as_py() for column in self._columns), above])
+        values: list[Any] = [row, *(column[row].as_py() for column in self._columns), above]
+        return Place(*values)
 
     @cached_property
     def _points(self) -> pd.DataFrame:

@@ -52,9 +52,9 @@ class Bert(Encoder):
             max_position_embeddings=LONGEST,
             hidden_dropout_prob=0.0,  # leaving pieces out does dropout's work, for less time
             attention_probs_dropout_prob=0.0,
-            attn_implementation="eager",  # on a CPU the fused kernel is slower for short texts
         )
         self.bert = BertModel(shape, add_pooling_layer=False)
+        self.bert.set_attn_implementation("eager")  # the fused kernel is slower for short texts
 
     def forward(self, ids: Tensor, mask: Tensor) -> Sequence[Tensor]:
         vectors = self.pieces(ids)  # (texts, characters, width); BERT adds the positions

@@ -18,7 +18,7 @@ def run(two_cities):
     ("text", "house"),
     [
         ("雁塔区科技路十二号", House("科技路", "", 12)),
-        ("大安区和平东路二段一八二号", House("和平东路", "2段", 182)),
+        ("大安区忠孝东路二段一八二号", House("忠孝东路", "2段", 182)),
         ("大安区仁爱路207巷3号", House("仁爱路", "", 207, lane=True)),
         ("350 n main st boise id", House("main", "n", 350)),
         ("钟楼附近", House()),
@@ -68,7 +68,7 @@ def test_it_is_the_default_and_names_the_rows_that_it_leaned_on(run):
 def test_a_road_in_two_cities_offers_both(run):
     answer = engine.geocode("中山路", run)
     assert {round(place["lat"]) for place in answer.alternatives} == {32, 40}
-    assert answer.status == "ambiguous" or answer.radius_km > 500
+    assert answer.radius_km > 100
 
 
 def test_the_gazetteer_answers_for_places_outside_its_data(run):

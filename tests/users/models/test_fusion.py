@@ -60,7 +60,7 @@ def test_a_new_user_is_placed_by_a_word_or_a_mention_and_the_sources_say_which(t
 
 def test_a_town_on_the_date_line_is_one_place():
     rows = [("kava", -17, 179.9), ("kava", -17, -179.9), ("fjord", 60, 5), ("fjord", 60, 5.1)] * 10
-    table = pd.DataFrame(rows, columns=["text", "lat", "lon"], dtype=object).infer_objects()
+    table = pd.DataFrame(rows, columns=["text", "lat", "lon"]).astype({"lat": float})
     table = table.assign(id=table.index.astype(str), split=["train"] * 32 + ["dev"] * 8)
     run = engine.train(Dataset.store(Reading("users", table), "date-line"))
     assert run.predictions["error_km"].max() < 30

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -101,7 +101,7 @@ def _houses(
     gap = np.abs(their_number - number).astype(np.float32)
     log_gap = np.log1p(gap) / 4
     shift = known.offset[rows] - asked.offset[:, None]
-    columns = [
+    columns: list[Any] = [
         same_road,
         same_road & other_side,
         same_road & (their_side == side),
@@ -130,5 +130,5 @@ def _areas(
     away = np.square((points - asked.anchor[:, None]).astype(np.float32))
     radii = np.sqrt(away[:, :, 0] + away[:, :, 1] + away[:, :, 2]) / (radius_km + np.float32(0.1))
     same_district = named & (known.area[:, 0][rows] == asked.area[:, :1])
-    columns = [named, np.log1p(radius_km) / 2, named * np.log1p(radii), same_district]
+    columns: list[Any] = [named, np.log1p(radius_km) / 2, named * np.log1p(radii), same_district]
     return columns, same_district | (named & (radii < 2))

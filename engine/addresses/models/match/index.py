@@ -78,7 +78,8 @@ class Index:
         rows = len(self.starts) - 1
         found = np.full((len(query.grams), count), -1, dtype=np.int32)
         scratch = np.zeros(rows, np.float32), np.zeros(rows + 1, np.int32), np.zeros(count, "f4")
-        kernels.retrieve(query.grams, *self._search_tables, _BUDGET, *scratch, found)
+        weight, starts, postings, scale = self._search_tables
+        kernels.retrieve(query.grams, weight, starts, postings, scale, _BUDGET, *scratch, found)
         return found
 
     def shared(self, query: Query, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -89,7 +89,7 @@ def crowd(
     votes: np.ndarray,  # (V, Q, K)
     ranges: np.ndarray,  # (V,) squared km within which each kind of vote is heard
     masks: np.ndarray,  # (Q, K) from ``overlap``
-    block: float,  # squared km
+    block: np.float32,  # squared km
     squares: np.ndarray,  # (Q, K, K) zeros; filled with squared distances from valid candidates
     heard: np.ndarray,  # (V, Q, K) zeros; filled
     pooled: np.ndarray,  # (Q, K) zeros; filled with the union of the masks within ``block``

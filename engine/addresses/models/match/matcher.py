@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numba
 import numpy as np
@@ -50,10 +50,11 @@ class Matcher:
     def alternatives(self, text: str) -> pd.DataFrame:
         """Distinct places, best first, each with its own radius."""
         found, mixture = self._rank(self._parse([text]))
-        left, places = found.valid, []
-        while (mixture.probability * left).sum() >= _LEAST_PROBABILITY and len(
-            places
-        ) < _MOST_PLACES:
+        places: list[tuple[Any, ...]] = []
+        left = found.valid
+        for _ in range(_MOST_PLACES):
+            if (mixture.probability * left).sum() < _LEAST_PROBABILITY:
+                break
             centre, share = (mixture.only(left) if places else mixture).centre()
             here = left & (mixture.at_place(centre) | (share == share.max()))
             radius_km = self.radius(mixture.only(here).doubt_km(centre))[0]
@@ -119,7 +120,7 @@ def in_chunks(work: Callable[[slice], T], size: int) -> Iterator[T]:
     if len(chunks) == 1:
         yield work(chunks[0])
         return
-    pool = ThreadPoolExecutor(min(numba.config.NUMBA_NUM_THREADS, 4))
+    pool = ThreadPoolExecutor(min(numba.config.NUMBA_NUM_THREADS, 4))  # type: ignore[attr-defined]
     try:
         yield from pool.map(work, chunks)
     finally:

@@ -61,9 +61,13 @@ def parse(readings: Sequence[Reading]) -> Parsed:
             areas.append((-1, -1, -1))
             anchors.append((0.0, 0.0, 0.0))
     lat, lon, anchor_km = np.array(anchors).reshape(-1, 3).T
+    roads, sides, numbers, lanes = np.array(houses, dtype=np.int64).reshape(-1, 4).T
     return Parsed(
         np.array(texts, dtype=object),
-        *np.array(houses, dtype=np.int64).reshape(-1, 4).T,
+        roads,
+        sides,
+        numbers,
+        lanes,
         np.array([offset_km(text) for text in texts], dtype=np.float32).reshape(-1, 2),
         np.array(areas, dtype=np.int64).reshape(-1, 3),
         in_km(lat, lon),

@@ -114,7 +114,8 @@ class _Dev:
     def scores(self) -> dict[str, float]:
         """The loss a digit, and the geometric mean of the error."""
         guesses = [self.model.guess(self.texts[rows])[0][["lat", "lon"]] for rows in self.batches]
-        error_km = haversine_km(*np.concatenate(guesses).T, self.lat, self.lon)
+        lat, lon = np.concatenate(guesses).T
+        error_km = haversine_km(lat, lon, self.lat, self.lon)
         return {
             "dev_loss": self._losses([1.0])[0],
             "dev_error_km": float(np.exp(np.log(error_km + 0.001).mean())),

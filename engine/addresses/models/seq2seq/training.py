@@ -14,6 +14,7 @@ from engine.addresses.models.seq2seq.network import Network, Table
 from engine.addresses.models.seq2seq.settings import Settings
 from engine.contract import Problem
 from engine.errors import InputError
+from engine.learn.layers import NATIVE_BFLOAT16
 from engine.progress import report
 
 CHECKPOINT_SECONDS = 60.0  # the clock decides when to save, never what is learned
@@ -36,7 +37,8 @@ def train(
         run.resume(problem.workspace)
     per_epoch = -(-len(examples.texts) // settings.batch_size)
     per_check = per_epoch * -(-_LEAST_STEPS_BETWEEN_CHECKS // per_epoch)
-    batches, last_saved, saving = [], time.monotonic(), 0.0
+    batches: list[tuple[list[str], np.ndarray]] = []
+    last_saved, saving = time.monotonic(), 0.0
     while run.step < settings.steps:
         report("Training", run.step, settings.steps)
         epoch, place = divmod(run.step, per_epoch)
@@ -114,7 +116,7 @@ def _mixed_precision(device: torch.device) -> torch.autocast:
     if device.type == "cuda":
         recent = torch.cuda.get_device_capability(device) >= (8, 0)
         return torch.autocast("cuda", torch.bfloat16 if recent else torch.float16)
-    return torch.autocast("cpu", torch.bfloat16, enabled=torch.cpu._is_avx512_bf16_supported())
+    return torch.autocast("cpu", torch.bfloat16, enabled=NATIVE_BFLOAT16)
 
 
 def _scaler(device: torch.device) -> torch.amp.GradScaler:

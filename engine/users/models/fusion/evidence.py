@@ -179,7 +179,7 @@ class Evidence:
 
     def vectors(self, rows: np.ndarray) -> dict[str, Tensor]:
         """The label-free vectors of some of the corpus's users, by view."""
-        own = self.embedding.own[torch.as_tensor(rows, device=self.places.device)]
+        own = self.embedding.own[torch.tensor(rows, device=self.places.device)]
         return self.embedding.vectors(own, self.links.step[rows])
 
     def _tensor(self, array: np.ndarray) -> Tensor:

@@ -101,7 +101,9 @@ class Fusion:
         logs = self.scorer(Features(values, offset)).log_softmax(dim=1)
         answer = places.answer(logs[:1].exp(), self.refine)
         km = places.km_from(answer["lat"].to_numpy(), answer["lon"].to_numpy())[0]
-        near = logs[:, km <= max(_AROUND_KM * places.unit, km.min())].logsumexp(dim=1).numpy()
+        near = (
+            logs[:, km <= max(_AROUND_KM * places.unit, float(km.min()))].logsumexp(dim=1).numpy()
+        )
 
         finest = torch.stack([values[columns.start, 0] for columns in layout.values()])
         speaks = (finest.abs().amax(dim=1) > 1e-4).numpy()

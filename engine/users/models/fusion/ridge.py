@@ -29,8 +29,8 @@ class Ridge:
     ) -> Tensor:
         """(scales, people, places) predictions.
 
-        ``fitted`` lists the people who were in the regression, as ``originals`` and ``targets`` have
-        them. For those, the Sherman-Morrison formula gives what it would predict without them.
+        ``fitted`` lists the people who were in the regression, as ``originals`` and ``targets``
+        have them. For those, Sherman and Morrison's formula gives the prediction without them.
         """
         z = _with_ones(vectors)
         predicted = z @ self.beta

@@ -136,7 +136,8 @@ class Trainer:
     @torch.no_grad()
     def gates(self, labels: csr_array) -> pd.DataFrame:
         """How open each layer's gates are for dev users: the mean, 10th and 90th centile."""
-        rows, found = self.targets.dev.rows[:500], []
+        found: list[tuple[float, ...]] = []
+        rows = self.targets.dev.rows[:500]
         field = self.fields.of_rows(rows, len(self.network.hops))
         inputs = self.network.outputs(self.text[field.rows], labels[field.rows], field.blocks)
         for hop, h in zip(self.network.hops, inputs, strict=False):
