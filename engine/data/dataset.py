@@ -138,7 +138,7 @@ class Dataset:
     @property
     def datum(self) -> str:
         """The datum that its file was in."""
-        return self._bundle.meta["datum"]
+        return self._settings().get("datum", self._bundle.meta["datum"])
 
     @property
     def simulated(self) -> bool:
@@ -148,7 +148,7 @@ class Dataset:
     @property
     def notes(self) -> list[str]:
         """What the reader assumed, merged or left out."""
-        return self._bundle.meta["notes"]
+        return self._settings().get("notes", self._bundle.meta["notes"])
 
     @property
     def created(self) -> float:
@@ -166,7 +166,7 @@ class Dataset:
         return self._bundle.tables["labels"]
 
     def set(self, **settings: Any) -> None:
-        """Change ``name``, ``published`` or ``listed``, which are not part of the content."""
+        """Change what is not content: ``name``, ``published``, ``listed``, ``notes``, ``datum``."""
         cache.write_json(cache.folder("settings", f"{self.key}.json"), self._settings() | settings)
 
     def _settings(self) -> dict[str, Any]:
