@@ -25,6 +25,7 @@ from engine.geo.distance import haversine_km
 
 DATASETS = ("xian", "taiwan-clinics", "china-chains", "us-chains")
 TIMED_ROWS, LONG_BATCH = 8_000, 300_000
+COMMON_ROWS = 3_600  # the peer drops an n-gram that is in more rows than this, or in over 5%
 
 Row = dict[str, Any]
 
@@ -80,7 +81,8 @@ def tfidf_nearest_row(known: list[str]) -> Callable[[list[str]], np.ndarray]:
     """The peer. Dropping common n-grams and keeping the product sparse make it much faster."""
     from sklearn.feature_extraction.text import TfidfVectorizer
 
-    vectoriser = TfidfVectorizer(analyzer="char", ngram_range=(2, 4), max_df=0.05, dtype=np.float32)
+    most = min(len(known) // 20, COMMON_ROWS)
+    vectoriser = TfidfVectorizer(analyzer="char", ngram_range=(2, 4), max_df=most, dtype=np.float32)
     by_gram = vectoriser.fit_transform(known).T.tocsr()
 
     def nearest(texts: list[str]) -> np.ndarray:

@@ -61,7 +61,8 @@ def settle(readings: list[Reading], located: pd.DataFrame) -> list[Verdict]:
     homes = _options_that_hold(readings, np.array(lat), np.array(lon))
     verdicts, unnamed = [], []
     for at, (reading, home) in enumerate(zip(readings, homes, strict=True)):
-        if not reading.text or not _trusted(reading, home, status[at], radius_km[at], matched[at]):
+        guess = Verdict(status[at], lat[at], lon[at], radius_km[at], matched=matched[at])
+        if not reading.text or not _trusted(reading, home, guess):
             hinted = reading.status == "ambiguous" and not (reading.firm or reading.bare)
             verdicts.append(from_gazetteer(Reading(reading.text) if hinted else reading))
             continue
@@ -82,11 +83,9 @@ def settle(readings: list[Reading], located: pd.DataFrame) -> list[Verdict]:
     return verdicts
 
 
-def _trusted(
-    reading: Reading, home: Option | None, status: str, radius_km: float, matched: str
-) -> bool:
+def _trusted(reading: Reading, home: Option | None, guess: Verdict) -> bool:
     """Whether the model answers. ``home`` is the named place that holds its point, if one does."""
-    if status == "not_found":
+    if guess.status == "not_found":
         return False
     if not reading.options:
         return True
@@ -95,8 +94,20 @@ def _trusted(
     if reading.bare and not (home and home.place.kind == "town"):
         return False
     if home:
-        return radius_km <= _VAGUER * home.radius_km
-    return not reading.firm or (_shares_place(reading, matched) and status == "ok")
+        return guess.radius_km <= _VAGUER * home.radius_km
+    if not reading.firm:
+        return True
+    return guess.status == "ok" and (
+        _shares_place(reading, guess.matched) or _names_both(reading, guess)
+    )
+
+
+def _names_both(reading: Reading, guess: Verdict) -> bool:
+    """Whether a text that opens with a short name also names the model's city: 常德烟厂西安办事处."""
+    if any(name in reading.text for name in filter(None, _names(reading.options[0].place))):
+        return False
+    (place,) = gazetteer().nearest(np.array([guess.lat]), np.array([guess.lon]), _NAMED_WITHIN_KM)
+    return place is not None and place.city.endswith("市") and place.city[:-1] in reading.text
 
 
 def _options_that_hold(

@@ -75,11 +75,11 @@ class Geocoding:
     def _verdicts(self, texts: Sequence[Any]) -> list[Verdict]:
         faults = [_fault(text) for text in texts]
         usable = [text for text, fault in zip(texts, faults, strict=True) if not fault]
+        readings = list(map(self._read, usable))  # first, so that a model's threads find them read
         if self.model is None or not usable:
-            found = iter([from_gazetteer(self._read(text)) for text in usable])
+            found = iter([from_gazetteer(reading) for reading in readings])
         else:
-            located = self.model.locate(usable)
-            found = iter(settle([self._read(text) for text in usable], located))
+            found = iter(settle(readings, self.model.locate(usable)))
         return [Verdict("not_found", matched=fault) if fault else next(found) for fault in faults]
 
     def _read(self, text: str) -> Reading:

@@ -4,6 +4,7 @@ import math
 import re
 from collections import defaultdict
 from functools import cache
+from itertools import compress, count, repeat
 from operator import add
 from typing import NamedTuple
 
@@ -48,9 +49,10 @@ def mentions(text: str) -> list[Mention]:
     found: list[Mention] = []
     doubtful = []
     taken = inside = 0  # where the last sure name ends, and the last full one
-    for start, pair in enumerate(map(add, text, text[1:])):
+    possible = list(map(lengths.get, map(add, text, text[1:]), repeat(())))
+    for start in compress(count(), possible):
         overlapped = start < taken  # the 海南 of 上海南京路
-        for length in lengths.get(pair, ()):
+        for length in possible[start]:
             end = start + length
             if not inside < end <= len(text) or (name := text[start:end]) not in index:
                 continue

@@ -20,7 +20,7 @@ SURE = 0.75  # below this probability the best place is ambiguous
 
 _HAN = re.compile(f"[{HAN}]")
 _LETTER = re.compile("[a-z]")
-_HOUSE_NUMBER = re.compile(r"\d号")
+_STREET_ADDRESS = re.compile(r"\d号|[路街巷道].*(?:交[叉汇]?[口处]|十字|附近|\d米)")
 _WORDS = re.compile(r"[a-z0-9]+")
 _BUILT_UP_KM = {"city": 10.0, "district": 7.0}  # fitted to shops across China
 _MOST_OPTIONS = 8
@@ -87,7 +87,8 @@ def _in_chinese(text: str, mentions: list[Mention], towns: bool) -> Reading:
     if len(kept) == len(mentions) and not chinese.RURAL.search(rest):
         options = tuple(map(_built_up, options))
     if _in_a_name(text, chain):  # as likely as not, the address is somewhere else
-        return Reading(text, tuple(o._replace(probability=o.probability / 2) for o in options))
+        belief = 1 if sum(mention.full for mention in chain) > 1 else 0.5
+        return Reading(text, tuple(o._replace(probability=belief * o.probability) for o in options))
     in_full = [] if chain[0].full else [m.place for m in chain if m.full][:1]
     wider = tuple(Option(place, 1.0, place.radius_km) for place in in_full)
     return Reading(text, options, False, _firm(chain, options), wider)
@@ -108,10 +109,11 @@ def _choose(mentions: tuple[Mention, ...], in_chinese: bool) -> tuple[list[Menti
 
 
 def _in_a_name(text: str, chain: list[Mention]) -> bool:
-    """Whether Chinese names follow a house number and lead on to more, as in 5号沙县小吃."""
-    if not _HOUSE_NUMBER.search(text, 0, min(chain).start) or sum(m.full for m in chain) > 1:
+    """Whether Chinese names follow a street address and lead on to a name, as in 5号沙县小吃."""
+    if not _STREET_ADDRESS.search(text, 0, min(chain).start):
         return False
-    return not chinese.FILLER.fullmatch(text, max(chain).end)
+    end = max(chain).end
+    return not (chinese.FILLER.fullmatch(text, end) or _STREET_ADDRESS.search(text, end))
 
 
 def _firm(chain: list[Mention], options: Options) -> bool:

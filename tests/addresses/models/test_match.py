@@ -79,6 +79,20 @@ def test_the_gazetteer_answers_for_places_outside_its_data(run):
         assert engine.geocode(text, run).status == "not_found"
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "梧桐路9号 陕西省宁强县政府办事处",
+        "梧桐路与银杏街交叉口 福建省沙县小吃",
+        "常德花园梧桐路9号 老南京面馆",
+    ],
+)
+def test_a_far_place_in_a_firms_name_is_only_an_alternative(run, text):
+    answer = engine.geocode(text, run)
+    assert answer.status == "ambiguous" and round(answer.lat) == 32
+    assert any(place["lon"] < 118 for place in answer.alternatives)
+
+
 def test_a_batch_answers_as_single_calls_do(run, two_cities):
     texts = [*two_cities.corpus.texts[:12], "朝阳区", "中山路"]
     table = engine.geocode_many([*texts * 30, None], run)
