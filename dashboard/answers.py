@@ -152,11 +152,11 @@ def evidence(answered: Answered) -> None:
     """The other places that it could be, and the rows that it leaned on."""
     if len(others := pd.DataFrame(answered.answer.alternatives)) > 1:
         st.markdown("**Alternatives**")
-        table = others.rename(columns={"label": "place"})[["place", "probability", "radius_km"]]
+        table = others.rename(columns={"label": "place"})[["probability", "place", "radius_km"]]
         widgets.table(table.head(6), row_height=29)
     if len(answered.neighbours):
         st.markdown("**Training rows that it leaned on**")
-        widgets.table(answered.neighbours[["text", "weight"]].head(6), row_height=29)
+        widgets.table(answered.neighbours[["weight", "text"]].head(6), row_height=29)
 
 
 def attention(answered: Answered, name: str) -> None:
@@ -183,5 +183,10 @@ def _known_addresses(drawn: Canvas, run: Run) -> None:
     )
     if drawn.frame.zoom > 12:
         maps.labels(
-            drawn, "known-names", near.assign(name=near["tip"].str[-12:]), "#6B7078", 11, 14
+            drawn, "known-names", near.assign(name=near["tip"].map(_short)), "#6B7078", 11, 14
         )
+
+
+def _short(text: str) -> str:
+    """An English address begins with its house, and a Chinese one ends in its name."""
+    return text.partition(",")[0][:24] if text.isascii() else text.rpartition(" ")[2][-12:]

@@ -123,7 +123,7 @@ def _panels(
             st.caption("Nothing of this kind moved the answer.")
             return
         figure = plots.effects(
-            strongest.sort_values("effect", ascending=False), label, "Log probability of the answer"
+            strongest.sort_values("effect", ascending=False), label, "Effect (log probability)"
         )
         widgets.chart("effects", figure, table, "What is lost when each is taken away")
 
@@ -169,7 +169,7 @@ def _map(
             }
         )
         maps.dots(canvas, "neighbours", points, style.GREEN, 5, "labelled neighbour")
-        note = f"{len(linked):,} neighbours, {table['labelled'].sum():,} of them labelled"
+        note = f"Neighbours: {len(linked):,}, of whom labelled: {table['labelled'].sum():,}"
     maps.pin(canvas, "prediction", lat, lon, style.RED, explained.radius_km)
     if truth:
         maps.pin(canvas, "truth", *truth, style.BLUE)

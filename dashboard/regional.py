@@ -12,6 +12,7 @@ from dashboard.charts import maps
 from dashboard.charts.canvas import Canvas, Frame, text_of
 from dashboard.charts.style import quantity
 from dashboard.view import View
+from engine.addresses.geocode import nearby_places
 from engine.analysis.metrics import METRICS, by_group
 from engine.data.dataset import Dataset
 from engine.geo.regions import ELSEWHERE
@@ -66,7 +67,7 @@ class Regional:
     def draw(self, name: str, canvas: Canvas, values: pd.DataFrame, note: str = "") -> None:
         """Put names on the map and show it. A click makes a region the cohort."""
         if self.layer == GRID:
-            maps.towns(canvas)
+            maps.towns(canvas, _places_around(canvas.frame.lat, canvas.frame.lon))
         elif canvas.frame.width > 450:
             busiest = values.sort_values("n", ascending=False).index.tolist()
             maps.region_names(canvas, shelf.features(self.view.dataset, self.layer), busiest)
@@ -92,6 +93,11 @@ class Regional:
         return f"; {near:,} just outside a region joined the nearest" * bool(near) + (
             f"; {far:,} far from any are counted as {ELSEWHERE}" * bool(far)
         )
+
+
+@shelf.memo(32)
+def _places_around(lat: float, lon: float) -> pd.DataFrame:
+    return nearby_places(lat, lon, 80)
 
 
 @shelf.memo(32)

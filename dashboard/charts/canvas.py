@@ -92,7 +92,7 @@ class Frame:
         spans = [np.nanquantile(x, ends) for x in (lons, lons % 360)]
         west, east = spans[bool(np.ptp(spans[1]) < np.ptp(spans[0]) / 2)]  # across the date line
         low, high = _northing(np.nanquantile(lats, ends))
-        scale = min(width * 360 / max(east - west, 1e-3), height / max(high - low, 3e-6)) / 1.2
+        scale = min(width * 360 / max(east - west, 1e-3), height / max(high - low, 3e-6)) / 1.27
         middle = math.degrees(math.atan(math.sinh(math.pi * (low + high))))
         centre = ((west + east) / 2 + 180) % 360 - 180
         return cls(middle, float(centre), max(0, math.log2(scale / _TILE)), width, height)

@@ -179,7 +179,7 @@ def pin(
             [{"rings": [circle(lat, lon, radius_km)], **look}],
         )
     point = pd.DataFrame({"lat": [lat], "lon": [lon], "tip": name})
-    dots(canvas, f"pin-{len(canvas.layers)}", point, colour, 8, name)
+    dots(canvas, f"pin-{len(canvas.layers)}", point, colour, 9 if radius_km else 6, name)
 
 
 def arcs(canvas: Canvas, table: pd.DataFrame) -> None:

@@ -160,7 +160,7 @@ def over_histogram(figure: go.Figure, table: pd.DataFrame, x: str) -> go.Figure:
     counts = {"x": table[x].tolist(), "y": table["n"].tolist(), "yaxis": "y2", "name": "addresses"}
     figure.add_bar(**counts, marker_color=faint(GREY, 0.25))
     second = {"title": "Addresses", "overlaying": "y", "side": "right", "showgrid": False}
-    return figure.update_layout(yaxis2=axis(second), showlegend=True)
+    return figure.update_layout(yaxis2=axis(second | {"tickmode": "auto"}), showlegend=True)
 
 
 def _rows(labels: pd.Series) -> dict[str, Any]:

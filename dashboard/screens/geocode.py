@@ -58,9 +58,10 @@ def _typed(run: Run | None) -> str:
     examples = dict(_EXAMPLES)
     if run and not shelf.guarded(run.dataset):
         table = shelf.predictions(run)
-        unseen = table.index[table["split"] == "dev"][:2]
+        ranked = table.loc[table["split"] == "dev", "error_km"].sort_values(kind="stable").index
+        unseen = ranked[len(ranked) // 2 :][:2]
         own = shelf.opened(run.dataset).corpus.texts.iloc[unseen].str[:MOST_CHARACTERS]
-        examples = dict.fromkeys(own, "a dev row") | dict(list(examples.items())[:2])
+        examples = dict.fromkeys(own, "a typical dev row") | dict(list(examples.items())[:2])
     if st.session_state.get("address", "") in ("", st.session_state.get("first-example")):
         st.session_state["address"] = st.session_state["first-example"] = next(iter(examples))
 
@@ -76,7 +77,7 @@ def _typed(run: Run | None) -> str:
     )
     with st.container(horizontal=True, gap="small"):
         for i, (example, gloss) in enumerate(examples.items()):
-            short = example if len(example) < 19 or example.isascii() else "…" + example[-16:]
+            short = example if len(example) < 19 or example.isascii() else "…" + example[-12:]
             label = f":small[:blue[{plain(short)}] :gray[{gloss}]]"
             st.button(label, key=f"example-{i}", type="tertiary", on_click=fill, args=(example,))
     return text or ""
@@ -110,8 +111,9 @@ def _pair(chosen: list[Answered]) -> None:
 
 
 def _map(answered: Answered, name: str, width: int, level: int | None) -> None:
+    height = 230 if answered.offers("attention") else 340
     table = pd.DataFrame([answered.answer.as_dict()]).drop(columns="alternatives")
-    widgets.map_(f"answer-{name}", answers.canvas(answered, width, 340, level), table, "")
+    widgets.map_(f"answer-{name}", answers.canvas(answered, width, height, level), table, "")
 
 
 def _levels(answered: Answered, name: str) -> int | None:

@@ -30,7 +30,7 @@ def show(view: View) -> None:
     with line:
         row = _row(view)
     found = table.loc[row]
-    name = f"Row {row}" if view.guarded else found["id"]
+    name = f"Row {row}" if view.guarded else "Id " * found["id"].isdigit() + found["id"]
     error = rows.coarse_km(view, table.loc[[row], "error_km"]).iloc[0]
     truth = f"in {found['region']}" if found["region"] else "with no known place"
     miss = f", {'under ' * view.guarded}**{distance(error)}** off" if pd.notna(error) else ""

@@ -89,7 +89,7 @@ def _outcome(view: View, run: Run | None, base: Run | None) -> None:
     scale = regional.scale(Regional(view, view.layer, "median_km").values(base), values)
     left, right = st.columns([3.4, 1])
     with left:
-        regional.draw("what-if", regional.canvas(values, scale, 800, 340), values)
+        regional.draw("what-if", regional.canvas(values, scale, 800, 390), values)
     with right:
         scores.headline(there, run, base)
         st.caption(f"Changes are from {plain(base.name)} as it is. {scores.labels_used(run)}")

@@ -103,7 +103,7 @@ def _trusted(reading: Reading, home: Option | None, guess: Verdict) -> bool:
 
 
 def _names_both(reading: Reading, guess: Verdict) -> bool:
-    """Whether a text that opens with a short name also names the model's city: 常德烟厂西安办事处."""
+    """Whether a text that opens with one short name also names the model's city."""
     if any(name in reading.text for name in filter(None, _names(reading.options[0].place))):
         return False
     (place,) = gazetteer().nearest(np.array([guess.lat]), np.array([guess.lon]), _NAMED_WITHIN_KM)

@@ -34,9 +34,10 @@ class Cost:
 
     def __str__(self) -> str:
         if not self.missing:
-            return f"{self.runs} runs, all cached"
-        cached = self.runs - self.missing
-        return f"{self.missing} runs to train ({cached} cached), about {duration(self.seconds)}"
+            return "cached" if self.runs == 1 else f"{self.runs} runs, all cached"
+        cached = f" ({self.runs - self.missing} cached)" * (self.runs > self.missing)
+        runs = "1 run" if self.missing == 1 else f"{self.missing} runs"
+        return f"{runs} to train{cached}, about {duration(self.seconds)}"
 
 
 @dataclass(frozen=True)

@@ -27,15 +27,15 @@ from engine.users.views import Views
 
 SCALES_KM = (25.0, 120.0, 500.0)
 SOURCES = {
-    "density": "Where labelled users live",
+    "density": "Density of labels",
     "own": "Own words and mentions",
-    "near": "Words and mentions, with the neighbours'",
-    "wide": "Words and mentions of the wider community",
-    "direct": "Labels of users mentioned or mentioning",
-    "circles": "Labels of users who mention the same accounts",
-    "two steps": "Labels two links away",
-    "words": "Labels of users of the same local words",
-    "popular": "Labels of users who mention the same popular accounts",
+    "near": "Neighbours' words",
+    "wide": "Wider community's words",
+    "direct": "Labels: mentions",
+    "circles": "Labels: shared accounts",
+    "two steps": "Labels: two links away",
+    "words": "Labels: shared local words",
+    "popular": "Labels: popular accounts",
 }
 # The weight of votes at which a source is half believed.
 _HALF = {"direct": 1.5, "circles": 0.5, "two steps": 0.1, "words": 0.05, "popular": 0.05}
