@@ -24,10 +24,11 @@ Part: TypeAlias = go.Figure | str
 _PAPERS = {"users": "Rahimi, Cohn and Baldwin (2018)", "addresses": "Qian et al. (2020)"}
 _STYLE = """body {font-family: sans-serif; max-width: 1050px; margin: 2em auto}
 table {border-collapse: collapse} td, th {padding: .2em .8em; border-bottom: 1px solid #ddd}
-figure > svg {width: 620px}"""
+td {white-space: nowrap} figure {display: inline-block; width: 510px; margin: .4em}"""
 
 
 def _table(table: pd.DataFrame, _: Dataset) -> list[Part]:
+    table = table.rename(columns=lambda name: name.replace("_", " "))
     return [table.to_html(index=False, border=0, na_rep="–", float_format="{:,.1f}".format)]
 
 

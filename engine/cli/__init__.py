@@ -1,5 +1,6 @@
 """The ``wherelab`` command. Commands import what they need when they run, so help is quick."""
 
+import io
 import os
 import signal
 import sys
@@ -38,9 +39,9 @@ for _command in (
 def main(arguments: list[str] | None = None) -> int:
     """Run one command. A failure is one line on standard error; WHERELAB_DEBUG=1 shows more."""
     arguments = sys.argv[1:] if arguments is None else arguments
-    signal.signal(
-        signal.SIGTERM, signal.default_int_handler
-    )  # so that it cleans up, as Ctrl-C does
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # it cleans up, as Ctrl-C does
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe on Windows has no Chinese
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         return app(arguments or ["dashboard"], prog_name="wherelab", standalone_mode=False) or 0
     except (KeyboardInterrupt, typer.Abort):

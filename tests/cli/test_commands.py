@@ -105,6 +105,28 @@ def test_bad_input_is_one_line_that_names_the_cause(wherelab, tmp_path, line, ca
     assert cause in errors[-1] and errors[-1].startswith("wherelab: ")
 
 
+def test_output_that_a_pipe_cannot_encode_is_escaped(monkeypatch):
+    monkeypatch.setenv("PYTHONIOENCODING", "cp1252")
+    output = subprocess.check_output([sys.executable, "-m", "engine", "geocode", "朝阳区"])
+    assert b"\\u5317\\u4eac" in output
+
+
+def test_reproduce_writes_the_tables_and_the_report(wherelab, tmp_path):
+    wherelab("simulate --users 120 --out few.csv")
+    wherelab("reproduce few.csv --quick --papers-own --authors-protocol --out paper")
+    rows = {row["model"]: row for row in read("paper/table-1.csv")}
+    assert float(rows["gcn"]["quoted_acc161"]) == 60 and not rows["fusion"]["quoted_acc161"]
+    assert float(rows["sgc"]["mean_km"]) == engine.train("few", "sgc").metrics["test"]["mean_km"]
+    report = (tmp_path / "paper" / "report.html").read_text(encoding="utf-8")
+    assert "<b>simulated</b>" in report and all(f"Figure {n}" in report for n in range(3, 7))
+
+
+def test_prepare_makes_what_is_missing_once(wherelab):
+    key = engine.simulate(users=60, seed=3).key
+    assert "9 jobs done" in wherelab(f"prepare {key} --starters")
+    assert "0 jobs done" in wherelab(f"prepare {key} --starters")
+
+
 def test_help_and_a_cached_run_import_nothing_heavy(small_users):
     engine.train(small_users, "sgc")
     script = f"""
