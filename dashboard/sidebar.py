@@ -14,6 +14,7 @@ from dashboard.text import plain
 from dashboard.view import FEWEST_IN_DEMO, View
 from engine.data.dataset import SPLITS, Dataset
 from engine.data.samples import SAMPLES
+from engine.geo.boundaries import CREDIT
 from engine.runs.registry import MODELS, models_for
 from engine.runs.store import Run
 
@@ -31,6 +32,7 @@ def choose_view() -> View:
         split = _split(splits or ["train"])
         view = View(dataset, run, split, cohorts.current(dataset))
         _cohort(view)
+        st.caption(f":small[{CREDIT}]")
     link = {"dataset": dataset.key, "split": split, **({"run": run.key} if run else {})}
     if any(st.query_params.get(name) != value for name, value in link.items()):
         st.query_params.update(link)
