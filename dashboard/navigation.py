@@ -32,6 +32,7 @@ _STYLE = """<style>
 [data-testid="stMainBlockContainer"] [data-testid="stVerticalBlock"] {gap: 0.6rem}
 [data-testid="stSidebarHeader"] {height: 1.6rem; margin-bottom: 0}
 [data-testid="stCaptionContainer"] {opacity: 0.8}
+[data-stale] {transition: none !important}
 h1 {padding: 0.3rem 0 0.6rem !important}
 </style>"""
 
@@ -71,6 +72,7 @@ def _draw(name: str) -> None:
         st.error("The server could not do that." if private else plain(one_line(error)))
         if isinstance(error, DamagedError) and view:
             _offer_repair(view)
+    work.first_page_drawn.set()
 
 
 def _offer_repair(view: View) -> None:

@@ -1,7 +1,9 @@
 """The server's one job queue, and what it starts by itself."""
 
 import atexit
+import importlib
 import threading
+import time
 from contextlib import suppress
 
 import engine
@@ -17,7 +19,11 @@ from engine.runs.sweeps import Sweep
 FILLING = "Filling the samples' pages"
 FIRST_SAMPLE = next(iter(SAMPLES))
 _DEMO_QUEUE = 32
+_FIRST_PAGE_SECONDS = 8  # warming up waits this long for a first page, which it would slow down
+_BROWSER_SECONDS = 2  # and then for the browser to draw that page
+_LATER_PAGES = ("dashboard.explaining", "dashboard.answers", "engine.users.models.fusion.model")
 
+first_page_drawn = threading.Event()
 _lock = threading.Lock()
 _queues: dict[str, Queue] = {}
 
@@ -39,7 +45,7 @@ def stop_filling() -> None:
 
 
 def _start(jobs: Queue) -> None:
-    """Train what the first page needs, warm the worker, then fill the store once."""
+    """Train what the first page needs, warm up, then fill the store once."""
     with suppress(InputError, OSError):  # the pages meet the same fault, and show it
         first = engine.load(FIRST_SAMPLE)
         filled = cache.read_json(cache.folder("settings", "filled.json"))
@@ -47,8 +53,13 @@ def _start(jobs: Queue) -> None:
         if not filled:
             for job in plans.sweep_jobs(starters, "quick", "Starter runs"):
                 jobs.submit(job)
+        importlib.import_module("dashboard.screens.error_map")
+        if not starters.missing() and first_page_drawn.wait(_FIRST_PAGE_SECONDS):
+            time.sleep(_BROWSER_SECONDS)
         warming = Job("warm", {"run": RunSpec.of(first).key(first)}, "Warming up", "quick")
         jobs.submit(warming).finished.wait()
+        for module in _LATER_PAGES:
+            importlib.import_module(module)
         if filled or not settings().fill:
             return
         samples = [engine.load(name) for name in SAMPLES]

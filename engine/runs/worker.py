@@ -29,7 +29,10 @@ def main(niceness: int) -> None:
     last = ("", 0.0)
 
     def send(**message: Any) -> None:
-        print(json.dumps(message), file=channel, flush=True)
+        try:
+            print(json.dumps(message), file=channel, flush=True)
+        except OSError:
+            os._exit(0)  # the server has gone
 
     def progress(stage: str, done: int, total: int | None) -> None:
         nonlocal last
