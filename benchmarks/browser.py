@@ -26,18 +26,23 @@ DRAWN = """() => document.querySelector('[data-test-script-state="notRunning"]')
     && document.querySelector('h1, [data-testid="stAlert"]')
     && !document.querySelector('[data-stale="true"], [data-testid="stSkeleton"]')"""
 # Leaves in window.timed the seconds from the next press to the frame after all is drawn.
-STOPWATCH = f"""() => {{ window.timed = new Promise(done => {{
+STOPWATCH = f"""() => {{ window.timed = new Promise((done, fail) => {{
     let start, ran;
     for (const kind of ["pointerdown", "keydown"])
         addEventListener(kind, event => start ??= event.timeStamp, {{once: true, capture: true}});
     const app = document.querySelector("[data-test-script-state]");
-    new MutationObserver(() => ran = !!start)
-        .observe(app, {{attributeFilter: ["data-test-script-state"]}});
+    // A busy browser may skip the running state, and then only the new text shows the run.
+    const shows = change => change.type == "attributes"
+        || change.target.parentElement?.closest('.stMain .stMarkdown');
+    new MutationObserver(changes => ran ||= !!start && changes.some(shows)).observe(app, {{
+        attributeFilter: ["data-test-script-state"], subtree: true, characterData: true,
+        childList: true}});
     const busy = () => document.querySelector('[data-testid="stMain"] [data-testid="stProgress"]');
     const look = () => ran && ({DRAWN})() && !busy()
         ? requestAnimationFrame(() => done((performance.now() - start) / 1000))
         : setTimeout(look, 10);
     look();
+    setTimeout(() => fail(new Error(`not drawn: pressed ${{!!start}}, ran ${{ran}}`)), 60000);
 }}) }}"""
 
 

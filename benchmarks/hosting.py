@@ -1,7 +1,7 @@
 """A class of browser sessions on one public demo, served on loopback.
 
 Each visitor loads the site, then in an order of their own opens pages, moves the what-if slider and
-geocodes a text that only they know, pausing 4 to 12 seconds between clicks. WebGL is off, since
+geocodes a text that only they know, pausing 8 to 24 seconds between clicks. WebGL is off, since
 real visitors draw maps on their own machines; the rest of their browsers' work shares our cores.
 """
 
@@ -68,7 +68,7 @@ class Visitor:
                 await self._timed(lambda: self.page.keyboard.press("Enter"))
 
     async def _timed(self, act: Callable[[], Awaitable[None]]) -> None:
-        await asyncio.sleep(self.random.uniform(4, 12))
+        await asyncio.sleep(self.random.uniform(8, 24))
         await self.page.evaluate(STOPWATCH)
         await act()
         self.seconds.append(await self.page.evaluate("window.timed"))

@@ -113,7 +113,7 @@ def locate(posts: str, run: str | Run) -> dict[str, float]:
     """Where a user model puts a new user who wrote ``posts``: ``lat``, ``lon``, ``radius_km``."""
     from engine.users.views import views_of
 
-    found = _for_task(run, "users")
+    found = _in_memory(_for_task(run, "users"))
     views = views_of(found.dataset.corpus, found.settings.get("evidence", "both"))
     point = found.model.place(views.visitor(posts)).points.iloc[0]
     return {name: float(point[name]) for name in ("lat", "lon", "radius_km")}
@@ -121,7 +121,9 @@ def locate(posts: str, run: str | Run) -> dict[str, float]:
 
 def geocoder(run: str | Run | None = None) -> Geocoding:
     """The built-in geocoder, or a trained run backed by it."""
-    return _geocoding(None if run is None else _for_task(run, "addresses"))
+    from engine.addresses.geocode import Geocoding
+
+    return Geocoding(None if run is None else _in_memory(_for_task(run, "addresses")).model)
 
 
 def geocode(text: str, run: str | Run | None = None, *, datum: str = "wgs84") -> Answer:
@@ -159,7 +161,6 @@ def _for_task(run: str | Run, task: str) -> Run:
 
 
 @lru_cache(maxsize=4)
-def _geocoding(run: Run | None) -> Geocoding:
-    from engine.addresses.geocode import Geocoding
-
-    return Geocoding(None if run is None else run.model)
+def _in_memory(run: Run) -> Run:
+    """The first copy of a run that was asked for, whose model is loaded."""
+    return run
