@@ -14,11 +14,11 @@ from playwright.sync_api import Browser, Page
 import engine
 from benchmarks.browser import chromium, link, new_page, serving, settle, timed
 from benchmarks.common import empty_store, print_table, real_data
+from dashboard.navigation import PAGES
 from engine import cache
 from engine.runs.store import Run
 
-_PAGES = ("Overview", "Confusion", "Slices", "Inspect", "Sweeps", "Runs", "Data", "Error map")
-_SLOW_PAGES = ("Representations", "What if", "Geocode")
+_PAGES = [*(title for title in PAGES.values() if title != "Error map"), "Error map"]
 _LARGE = 200_000
 
 
@@ -43,14 +43,13 @@ def first_map(browser: Browser) -> list[dict[str, Any]]:
 def pages(browser: Browser, run: Run) -> dict[str, str]:
     """Seconds for each page: the first visit, then the median of three more."""
     times: dict[str, list[float]] = {}
-    titles = _PAGES + _SLOW_PAGES * (run.dataset.rows < _LARGE)
     with serving(cache.home(), "--no-fill") as server:
         page = new_page(browser)
         page.goto(f"{server.url}/?dataset={run.dataset.key}&run={run.key}")
         settle(page)
         _until_quiet(page, server.family)
         for _ in range(4):
-            for title in titles:
+            for title in _PAGES:
                 times.setdefault(title, []).append(timed(page, link(page, title).click))
         found = {title: f"{s[0]:.2f} / {median(s[1:]):.2f}" for title, s in times.items()}
         link(page, "Error map").click()

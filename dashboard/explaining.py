@@ -15,7 +15,6 @@ from engine.runs.store import Run
 from engine.users.explain import Explanation, explain
 from engine.users.views import Views, views_of
 
-_AT_ONCE_USERS = 30_000  # past this, loading the model takes long enough to ask first
 _MOST_TYPED = 20_000
 _MOST_NEIGHBOURS = 200
 _BARS = 8
@@ -53,8 +52,7 @@ def newcomer(view: View) -> None:
 
 
 def _wanted(view: View) -> bool:
-    small = view.dataset.rows <= _AT_ONCE_USERS
-    return small or st.toggle(
+    return not view.large or st.toggle(
         "Load the model to see its reasons (this takes a while)", key="reasons"
     )
 

@@ -13,6 +13,7 @@ from engine.runs import places
 from engine.runs.store import Run
 
 FEWEST_IN_DEMO = 5  # a figure over fewer guarded rows would say too much about one of them
+_LARGE_USERS = 30_000
 
 
 class NoRunError(Exception):
@@ -49,6 +50,11 @@ class View:
     def layer(self) -> str:
         """The regions that suit the dataset."""
         return places.layer_of(self.dataset)
+
+    @property
+    def large(self) -> bool:
+        """Whether work on the whole graph takes too long for a page to wait for it."""
+        return self.noun == "users" and self.dataset.rows > _LARGE_USERS
 
     @property
     def guarded(self) -> bool:

@@ -16,7 +16,7 @@ _GRACE_SECONDS = 2.0  # a job that ends within this is drawn in the same pass
 _POLL_SECONDS = 0.5
 
 
-def result(job: Job) -> Any:
+def result(job: Job, *, slow: bool = False) -> Any:
     """Start a short job and give what it returns; until then draw its progress and give ``None``.
 
     A job that failed or was cancelled is not started again until somebody asks.
@@ -27,7 +27,8 @@ def result(job: Job) -> Any:
         st.button("Try again", key=f"again-{job.id}", on_click=submit, args=([job],))
         return None
     started = work.queue().submit(job)
-    if started.finished.wait(_GRACE_SECONDS if started is job else 0) and started.state == "done":
+    grace = _GRACE_SECONDS if started is job and not slow else 0
+    if started.finished.wait(grace) and started.state == "done":
         return started.result
     follow([started])
     return None

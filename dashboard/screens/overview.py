@@ -50,7 +50,7 @@ def _leaderboard(view: View) -> None:
     specs = [RunSpec.of(view.dataset, s.model, **protocol) for s in plans.starters(view.dataset)]
     yardstick = Sweep(view.dataset, tuple(spec for spec in specs if spec.model == "prior"))
     for job in plans.sweep_jobs(yardstick, "quick", "") if view.dataset.splits["train"] else ():
-        waiting.result(job)
+        waiting.result(job, slow=view.large)
     everything = st.session_state.get("all")
     runs = shelf.runs(view.dataset)[-_MOST_LISTED:] if everything else []
     runs = list(dict.fromkeys(shelf.peers(view.run) + runs))

@@ -45,7 +45,7 @@ def show(view: View) -> None:
         )
     if (request := _request(view, subject, method, seed)) is None:
         return
-    if found := _made(request):
+    if found := _made(view, request):
         _draw(view, request, found, by_error)
         if view.cohort:
             rows.listing(view, view.placed())
@@ -102,10 +102,17 @@ def _request(view: View, subject: str, method: str, seed: int) -> Projection | N
     )
 
 
-def _made(request: Projection) -> cache.Bundle | None:
+def _made(view: View, request: Projection) -> cache.Bundle | None:
     if found := request.find():
         return found
     job = plans.projection_job(request)
+    if view.large and not work.queue().get(job.id):
+        if settings().demo:
+            st.info("This projection has not been prepared for the demo.")
+        else:
+            st.button("Project a sample", type="primary", on_click=waiting.submit, args=([job],))
+            st.caption("The vectors come from the whole corpus, which can take many minutes.")
+        return None
     if request.method == "umap" and not work.queue().get(job.id):
         st.caption("The first UMAP after an install takes a minute or so, while it compiles.")
     return request.find() if waiting.result(job) else None

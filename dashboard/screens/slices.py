@@ -4,12 +4,14 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from dashboard import cohort, rows, shelf, widgets
+from dashboard import cohort, rows, shelf, waiting, widgets
 from dashboard.charts import plots
 from dashboard.charts.style import BLUE, RED, Axis, quantity
 from dashboard.view import FEWEST_IN_DEMO, View
 from engine.analysis import slices
 from engine.analysis.metrics import METRICS
+from engine.runs.facets import has_facets
+from engine.runs.jobs import Job
 from engine.runs.store import Run
 
 _SOURCE = "slice"
@@ -23,6 +25,9 @@ def show(view: View) -> None:
         "Groups of rows that do worse than the whole, ranked by the kinder end of their 95% "
         "interval so that a small group must be clearly bad. Click one to make it the cohort.",
     )
+    if view.large and not has_facets(view.run):
+        waiting.result(Job("facets", {"run": view.run.key}, "Measuring users", "plot"), slow=True)
+        return
     whole = view.before(_SOURCE)
     scored, facets = whole.scored(), shelf.facets(view.run, view.layer)
     if scored.empty:

@@ -87,7 +87,7 @@ def _gates_of(run: Run) -> pd.DataFrame:
 
 def _graph(view: View, line: DeltaGenerator) -> None:
     if not cache.find(PROJECTIONS, hops_key(view.dataset)):
-        waiting.result(plans.walk_job(view.dataset))
+        waiting.result(plans.walk_job(view.dataset), slow=view.large)
     if (found := cache.find(PROJECTIONS, hops_key(view.dataset))) is None:
         return
     table = found.tables["hops"].query("share >= 0.05 or hops == 1")

@@ -7,7 +7,13 @@ from engine import cache
 from engine.analysis.slices import binned
 from engine.runs.store import Run
 
+_KIND = "facets"
 _HOUSE_NUMBER = r"^\s*[0-9]+[A-Za-z]?\s|[0-9０-９]\s*[号號]"
+
+
+def has_facets(run: Run) -> bool:
+    """Whether they have been worked out."""
+    return cache.find(_KIND, run.key) is not None
 
 
 def facets_of(run: Run) -> pd.DataFrame:
@@ -31,5 +37,5 @@ def facets_of(run: Run) -> pd.DataFrame:
             facets["labelled neighbours"] = binned(graph @ labelled, [0, 1, 2, 4, 8])
         return cache.Bundle(tables={"facets": pd.DataFrame(facets)})
 
-    tables = cache.cached("facets", run.key, build).tables
+    tables = cache.cached(_KIND, run.key, build).tables
     return tables.get("facets", pd.DataFrame(index=range(run.dataset.rows)))

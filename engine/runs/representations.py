@@ -14,7 +14,9 @@ from engine.data.dataset import Dataset
 from engine.errors import InputError
 from engine.progress import report
 from engine.runs.archive import PROJECTIONS
+from engine.runs.memory import require_room
 from engine.runs.places import true_regions
+from engine.runs.registry import MODELS
 from engine.runs.store import Run
 
 MOST_POINTS = 1200
@@ -126,6 +128,7 @@ def _paper_views(dataset: Dataset, rows: np.ndarray) -> dict[str, Any]:
     from engine.users.models.dcca import representation
     from engine.users.views import views_of
 
+    require_room(MODELS["dcca"], dataset.rows)
     views = views_of(dataset.corpus)
     x, a = views.text, views.adjacency()
     return {

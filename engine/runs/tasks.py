@@ -50,6 +50,13 @@ def walk(data: str) -> None:
     hops(Dataset.open(data))
 
 
+def facets(run: str) -> None:
+    """Work out what a run's slices are cut from."""
+    from engine.runs.facets import facets_of
+
+    facets_of(engine.open_run(run))
+
+
 def suggest(run: str, count: int) -> list[dict[str, Any]]:
     """The users whom a run would gain most from having labelled: ``row``, ``score``, ``reason``."""
     from engine.users.choose import worth_labelling

@@ -105,6 +105,16 @@ def test_a_dataset_with_no_run_offers_to_make_one(server):
     assert server.jobs()[0].arguments["settings"] == {"model": "prior"}
 
 
+def test_on_a_large_corpus_pages_hand_their_work_to_the_queue(runs, server, monkeypatch):
+    monkeypatch.setattr("dashboard.view._LARGE_USERS", 100)
+    run = engine.train(runs["users"].dataset, "prior", seed=401)
+    opened("slices", run)
+    app = opened("representations", run, layout="401")
+    assert [job.task for job in server.jobs()] == ["facets"]
+    assert app.button[0].label == "Project a sample"
+    assert opened("slices", run).get("plotly_chart")
+
+
 def test_editing_posts_moves_the_answer_and_posts_need_a_click(runs):
     run = runs["users"]
     app = opened("inspect", run, row="3")
