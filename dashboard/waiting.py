@@ -12,7 +12,7 @@ from engine.runs import plans
 from engine.runs.jobs import Job, Lane
 from engine.runs.sweeps import Sweep
 
-_GRACE_SECONDS = 2.0  # a job that ends within this is drawn in the same pass
+_GRACE_SECONDS = 2.5  # a job that ends within this is drawn in the same pass
 _POLL_SECONDS = 0.5
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
@@ -49,14 +50,21 @@ def interval(statistic: Callable[[np.ndarray], np.ndarray], n: int) -> tuple[flo
     """
     value = float(statistic(np.arange(n)))
     m = min(n, _MOST_DRAWN)
-    draws = statistic(np.random.default_rng(0).integers(n, size=(RESAMPLES, m)))
+    draws = statistic(_resamples(n, m))
     low, high = value + (np.quantile(draws, [0.025, 0.975]) - value) * np.sqrt(m / n)
     return value, float(low), float(high)
 
 
+@lru_cache(maxsize=2)  # every metric of dev and of test, in run after run
+def _resamples(n: int, m: int) -> np.ndarray:
+    return np.random.default_rng(0).integers(n, size=(RESAMPLES, m))
+
+
 def measure(error_km: np.ndarray, name: str) -> tuple[float, float, float]:
     """One metric and its interval."""
-    return interval(lambda rows: METRICS[name](error_km[rows]), len(error_km))
+    metric = METRICS[name]
+    values, reduce = metric.value(error_km), getattr(np, metric.reduce)
+    return interval(lambda rows: reduce(values[rows], axis=-1), len(values))
 
 
 def summarise(table: pd.DataFrame) -> dict[str, float]:
