@@ -1,19 +1,21 @@
 """A real server and a real browser, for the benchmarks, the screenshots and the browser tests."""
 
 import os
+import re
 import shutil
 import socket
 import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
 
 import psutil
 from playwright.sync_api import Browser, Page, sync_playwright
+from playwright.sync_api import TimeoutError as PlaywrightTimeout
 
 from dashboard.charts.canvas import Frame
 from engine.data.dataset import Dataset
@@ -149,7 +151,11 @@ def click_map(page: Page, dataset: Dataset, lat: float, lon: float) -> None:
         page.wait_for_timeout(200)
         if page.locator(".deck-tooltip").is_visible():
             break
-    page.mouse.click(x, y, delay=50)
+    for _ in range(20):  # drawn in software, a press can take so long that it counts as a hold
+        page.mouse.click(x, y)
+        with suppress(PlaywrightTimeout):
+            return page.get_by_text(re.compile("^Cohort:")).first.wait_for(timeout=4000)
+    raise RuntimeError("the map took no click")
 
 
 def _listening(port: int) -> bool:

@@ -5,8 +5,10 @@ import json
 import subprocess
 import sys
 import time
+import timeit
 from collections.abc import Callable
 from pathlib import Path
+from statistics import median
 
 import engine
 from benchmarks.common import empty_store, print_table
@@ -44,7 +46,7 @@ def commands(folder: Path, rows: int) -> dict[str, float]:
 
 
 def calls(folder: Path) -> dict[str, float]:
-    """Seconds for each Python call, the second time that it is made."""
+    """Seconds for each Python call, the median of three after the first."""
     users, city = (engine.train(folder / name) for name in ("users.csv", "city.csv"))
     texts, seeds = city.dataset.corpus.texts.tolist(), iter(range(1, 9))
     each: dict[str, Callable[[], object]] = {
@@ -60,10 +62,7 @@ def calls(folder: Path) -> dict[str, float]:
     }
     found = {}
     for name, call in each.items():
-        call()
-        start = time.perf_counter()
-        call()
-        found[f"engine.{name}"] = time.perf_counter() - start
+        found[f"engine.{name}"] = median(timeit.repeat(call, number=1, repeat=4)[1:])
     return found
 
 

@@ -32,7 +32,6 @@ def main() -> None:
             page.get_by_role("button", name="Table").first.wait_for()
             if name == "error-map":
                 click_map(page, users, 31.5, -99.5)
-                page.get_by_text("Cohort:").wait_for()
                 page.mouse.move(0, 0)
             settle(page, 2500)
             page.screenshot(path=FOLDER / f"{name}.png")

@@ -166,7 +166,7 @@ def over_histogram(figure: go.Figure, table: pd.DataFrame, x: str) -> go.Figure:
 def _rows(labels: pd.Series) -> dict[str, Any]:
     names = [safe(name if len(name) < 70 else name[:68] + "…") for name in labels.astype(str)]
     ticks = {"tickvals": list(range(len(names))), "ticktext": names}
-    return {**ticks, "range": [len(names) - 0.4, -0.8], "fixedrange": True}
+    return {**ticks, "range": [len(names) - 0.4, -0.8], "fixedrange": True, "ticklabelstandoff": 6}
 
 
 def _dots(

@@ -117,4 +117,5 @@ def axis(given: str | dict[str, Any]) -> dict[str, Any]:
     look = {"gridcolor": "#ECEEF1", "zeroline": False, "automargin": True, "exponentformat": "none"}
     if chosen.get("type") == "log":
         look |= {"minorloglabels": "complete", "tickformat": ",~r"}
+        look |= {} if "tickvals" in chosen else {"dtick": "D2"}  # at 1, 2 and 5
     return look | chosen | {"title": title}
