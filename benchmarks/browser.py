@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import IO, Any
 
 import psutil
-from playwright.sync_api import Browser, Page, sync_playwright
+from playwright.sync_api import Browser, Locator, Page, sync_playwright
 from playwright.sync_api import TimeoutError as PlaywrightTimeout
 
 from dashboard.charts.canvas import Frame
@@ -151,11 +151,16 @@ def click_map(page: Page, dataset: Dataset, lat: float, lon: float) -> None:
         page.wait_for_timeout(200)
         if page.locator(".deck-tooltip").is_visible():
             break
-    for _ in range(20):  # drawn in software, a press can take so long that it counts as a hold
-        page.mouse.click(x, y)
+    click_until(lambda: page.mouse.click(x, y), page.get_by_text(re.compile("^Cohort:")).first)
+
+
+def click_until(click: Callable[[], None], effect: Locator) -> None:
+    """Click a canvas, which gives no sign of being ready and takes a slow press for a hold."""
+    for _ in range(15):
+        click()
         with suppress(PlaywrightTimeout):
-            return page.get_by_text(re.compile("^Cohort:")).first.wait_for(timeout=4000)
-    raise RuntimeError("the map took no click")
+            return effect.wait_for(timeout=5000)
+    raise RuntimeError(f"no click brought {effect}")
 
 
 def _listening(port: int) -> bool:

@@ -130,7 +130,8 @@ def columns(data: pd.DataFrame) -> dict[Any, Any]:
     for name in data.columns:
         label, form = _HEADINGS.get(name, (name.replace("_", " ").capitalize(), None))
         if name.endswith("_km"):
-            form = "%,.0f" if data[name].abs().median() >= 20 else "%,.3f"
+            typical = data[name].abs().median()
+            form = "%,.0f" if typical >= 20 else "%,.1f" if typical >= 3 else "%,.3f"
         numeric = form and data[name].dtype.kind in "fiu"
         config[name] = st.column_config.NumberColumn(label, format=form) if numeric else label
     return config

@@ -62,6 +62,7 @@ class Projection:
         for done, (name, vectors) in enumerate(panels.items()):
             report("Laying out the points", done, len(panels))
             wide = by_angle(vectors)
+            wide = by_angle(wide - wide.mean(axis=0))  # what all share hides how they differ
             flat = project(wide, self.method, self.seed)
             placed.append(points.assign(panel=name, x=flat[:, 0], y=flat[:, 1]))
             scores.append((name, purity(wide, groups), purity(flat, groups), chance_purity(groups)))

@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 
 import engine
 from benchmarks import browser as harness
-from benchmarks.browser import click_map, go, settle
+from benchmarks.browser import click_map, click_until, go, settle
 from engine import cache
 from engine.data.export import write_table
 from engine.data.simulate import as_table, simulate_addresses
@@ -81,8 +81,9 @@ def test_from_an_empty_store_to_map_cohort_matrix_and_one_row(page, server):
     with open(download.value.path(), encoding="utf-8-sig") as file:
         exported = {row["id"]: row for row in csv.DictReader(file)}
     assert {(r["region"], r["predicted_region"]) for r in exported.values()} == {("Texas", "Texas")}
-    page.locator('[class*="st-key-rows-"]').click(position={"x": 130, "y": 52})
-    expect(page.get_by_role("heading", name="Inspect")).to_be_visible()
+    box = page.locator('[class*="st-key-rows-"]').bounding_box()
+    inspect = page.get_by_role("heading", name="Inspect")
+    click_until(lambda: page.mouse.click(box["x"] + 130, box["y"] + 52, delay=50), inspect)
     line = page.get_by_text("in Texas, placed in Texas")
     assert line.inner_text().split()[0] in exported
     expect(page.get_by_text("What is lost when each is taken away")).to_be_visible()
