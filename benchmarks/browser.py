@@ -17,10 +17,10 @@ import psutil
 from playwright.sync_api import Browser, Locator, Page, sync_playwright
 from playwright.sync_api import TimeoutError as PlaywrightTimeout
 
-from dashboard.charts.canvas import Frame
+from dashboard.charts.canvas import STRAYS, Frame
+from dashboard.screens.error_map import MAP_SIZE
 from engine.data.dataset import Dataset
 
-MAP_SIZE, MAP_TRIM = (760, 440), 0.008
 PROJECTOR = {"width": 1366, "height": 768}
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
 _SOFTWARE_GL = ["--use-angle=swiftshader", "--enable-unsafe-swiftshader"]
@@ -140,7 +140,7 @@ def go(page: Page, title: str) -> None:
 
 def click_map(page: Page, dataset: Dataset, lat: float, lon: float) -> None:
     """Click a place on the Error map page's map, which is drawn in the middle of its box."""
-    frame = Frame.around(dataset.labels["lat"], dataset.labels["lon"], *MAP_SIZE, MAP_TRIM)
+    frame = Frame.around(dataset.labels["lat"], dataset.labels["lon"], *MAP_SIZE, STRAYS)
     box = page.get_by_test_id("stDeckGlJsonChart").bounding_box()
     assert box
     x, y = map(float, frame.pixels(lat, lon))

@@ -9,7 +9,7 @@ import streamlit as st
 
 from dashboard import cohort, shelf, widgets
 from dashboard.charts import maps
-from dashboard.charts.canvas import Canvas, Frame, text_of
+from dashboard.charts.canvas import STRAYS, Canvas, Frame, text_of
 from dashboard.charts.style import quantity
 from dashboard.view import View
 from engine.addresses.geocode import nearby_places
@@ -103,4 +103,4 @@ def _places_around(lat: float, lon: float) -> pd.DataFrame:
 @shelf.memo(32)
 def _frame(dataset: Dataset, close: bool, width: int, height: int) -> Frame:
     points = shelf.blurred(dataset.labels, dataset)
-    return Frame.around(points["lat"], points["lon"], width, height, 0.04 if close else 0.008)
+    return Frame.around(points["lat"], points["lon"], width, height, 0.04 if close else STRAYS)

@@ -12,7 +12,7 @@ import plotly.graph_objects as go
 from plotly.offline import get_plotlyjs
 
 from dashboard.charts import embeddings, experiments, grids, maps, plots
-from dashboard.charts.canvas import Frame
+from dashboard.charts.canvas import STRAYS, Frame
 from dashboard.charts.style import model_colour
 from engine import cache
 from engine.analysis import confusion, quoted
@@ -48,7 +48,7 @@ def _labels(table: pd.DataFrame, dataset: Dataset) -> list[Part]:
 
 def _maps(table: pd.DataFrame, dataset: Dataset) -> list[Part]:
     features = places.features_of(dataset, places.layer_of(dataset))
-    frame = Frame.around(dataset.labels["lat"], dataset.labels["lon"], 620, 360, 0.008)
+    frame = Frame.around(dataset.labels["lat"], dataset.labels["lon"], 620, 360, STRAYS)
     table = table.assign(value=table["value"].where(table["n"] >= 5))
     scale, parts = maps.Scale.of("median_km", table["value"].dropna().to_numpy()), []
     for name, values in table.groupby("run", sort=False):

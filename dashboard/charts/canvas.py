@@ -15,6 +15,7 @@ from pydeck.bindings.json_tools import default_serialize
 from dashboard.charts.style import FONT, INK, rgba
 
 Shape = dict[str, Any]
+STRAYS = 0.008  # the share of a dataset's points that its map may leave off each edge
 _TILE = 512
 _INERT = "\u200b"  # deck.gl runs a string that begins with @@, so no text of ours begins with it
 _LAYERS: dict[str, tuple[str, dict[str, Any]]] = {

@@ -73,12 +73,9 @@ class Axis:
         """The axis that suits these distances."""
         sizes = np.abs(np.fromiter(km, float))
         typical = np.nanmedian(sizes) if np.isfinite(sizes).any() else 100
-        small, large = typical < 3, typical > 20
-        return (
-            cls(label, "m", 1000, ",.0f")
-            if small
-            else cls(label, "km", 1, ",.0f" if large else ",.1f")
-        )
+        if typical < 3:
+            return cls(label, "m", 1000, ",.0f")
+        return cls(label, "km", 1, ",.0f" if typical > 20 else ",.1f")
 
     @property
     def title(self) -> str:
@@ -117,5 +114,6 @@ def axis(given: str | dict[str, Any]) -> dict[str, Any]:
     look = {"gridcolor": "#ECEEF1", "zeroline": False, "automargin": True, "exponentformat": "none"}
     if chosen.get("type") == "log":
         look |= {"minorloglabels": "complete", "tickformat": ",~r"}
-        look |= {} if "tickvals" in chosen else {"dtick": "D2"}  # at 1, 2 and 5
+        if "tickvals" not in chosen:
+            look["dtick"] = "D2"  # at 1, 2 and 5
     return look | chosen | {"title": title}

@@ -19,6 +19,7 @@ from engine.runs.experiments import EXPERIMENTS
 from engine.runs.places import GRID, backdrop_of
 from engine.runs.sweeps import Sweep
 
+MAP_SIZE = 760, 440
 _MOST_ARCS = 300
 
 
@@ -70,7 +71,7 @@ def _layers(view: View) -> dict[str, str]:
 def _one(regional: Regional) -> None:
     view, run = regional.view, regional.view.run
     values = regional.values(run)
-    canvas = regional.canvas(values, regional.scale(values), 760, 440)
+    canvas = regional.canvas(values, regional.scale(values), *MAP_SIZE)
     left, right = st.columns([2.75, 1])
     with right:
         st.markdown(

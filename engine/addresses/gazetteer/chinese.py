@@ -4,7 +4,6 @@ import math
 import re
 from collections import defaultdict
 from functools import cache
-from itertools import compress, count, repeat
 from operator import add
 from typing import NamedTuple
 
@@ -49,10 +48,9 @@ def mentions(text: str) -> list[Mention]:
     found: list[Mention] = []
     doubtful = []
     taken = inside = 0  # where the last sure name ends, and the last full one
-    possible = list(map(lengths.get, map(add, text, text[1:]), repeat(())))
-    for start in compress(count(), possible):
+    for start, pair in enumerate(map(add, text, text[1:])):
         overlapped = start < taken  # the 海南 of 上海南京路
-        for length in possible[start]:
+        for length in lengths.get(pair, ()):
             end = start + length
             if not inside < end <= len(text) or (name := text[start:end]) not in index:
                 continue
